@@ -1,0 +1,1 @@
+"""A Jupyter course on Apache Airflow 3 templating and operators."""

@@ -1,0 +1,56 @@
+"""The wire format: one message to a line, as a letter for its kind and then JSON."""
+
+import socket
+from typing import Any
+
+import msgspec
+
+# From a client.
+OPEN = b"O"
+INPUT = b"I"
+# From a worker, passed on to the client.
+EVENT = b"E"
+RESULT = b"R"
+FAULT = b"F"
+# From a worker to the daemon.
+READY = b"Y"
+# From the daemon.
+STOPPED = b"S"
+OUTDATED = b"U"
+
+
+class Opening(msgspec.Struct, frozen=True):
+    """A client's first message."""
+
+    action: str
+    """`job`, `warm`, `status` or `stop`."""
+    module: str = ""
+    """The module that does the job; see `host`."""
+    timeout: float = 0
+    live: bool = False
+    """The job waits for a person. It holds up no other job, and its waiting is not timed."""
+
+
+def encode(kind: bytes, body: Any) -> bytes:
+    return kind + msgspec.json.encode(body) + b"\n"
+
+
+class Channel:
+    def __init__(self, connection: socket.socket) -> None:
+        self.connection = connection
+        self._lines = connection.makefile("rb")
+
+    def send(self, kind: bytes, body: Any = None) -> None:
+        self.connection.sendall(encode(kind, body))
+
+    def receive(self) -> tuple[bytes, bytes]:
+        """The next message's kind and JSON. Both are empty once the other side has gone."""
+        try:
+            line = self._lines.readline()
+        except ConnectionResetError:
+            line = b""
+        return (line[:1], line[1:]) if line.endswith(b"\n") else (b"", b"")
+
+    def close(self) -> None:
+        self._lines.close()
+        self.connection.close()

@@ -1,0 +1,156 @@
+"""Talk to the engine, starting it if it is not there."""
+
+import contextlib
+import os
+import socket
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import msgspec
+
+from daglings.engine import channel
+from daglings.engine.channel import Channel, Opening
+from daglings.engine.home import engine_home, log_path, socket_path
+from daglings.errors import EngineError
+
+AIRFLOW_WORKER = "daglings.engine.worker"
+
+# Nothing else of the user's environment reaches Airflow or a DAG.
+_INHERITED = ("PATH", "DAGLINGS_ENGINE_MODE", "DAGLINGS_ENGINE_IDLE")
+
+
+class Reply(NamedTuple):
+    result: bytes | None
+    """The worker's answer as JSON, unless it died without giving one."""
+    stopped: str | None
+    """The limit that ended the job, if one did."""
+
+
+class Job:
+    """Work for a warm process. It starts at once, and closing it ends that process and all its children."""
+
+    def __init__(self, module: str, body: Any, *, timeout: float, live: bool = False) -> None:
+        self._opening = Opening("job", module, timeout, live)
+        self._body = body
+        self._closed = False
+        self._channel = _open(self._opening, body)
+
+    def send(self, body: Any) -> None:
+        """Pass more input to the running job."""
+        self._channel.send(channel.INPUT, body)
+
+    def wait(self, on_event: Callable[[Any], None] = lambda event: None) -> Reply:
+        try:
+            for _ in range(3):
+                if reply := self._read(on_event):
+                    return reply
+                if self._closed:
+                    raise EngineError("The run was cancelled.")
+                # The engine was killed or upgraded. A new one starts the job afresh.
+                self._channel.close()
+                self._channel = _open(self._opening, self._body)
+            raise EngineError(f"The engine keeps ending. Its log is {log_path()}; try `daglings doctor`.")
+        finally:
+            self.close()
+
+    def _read(self, on_event: Callable[[Any], None]) -> Reply | None:
+        stopped = None
+        while not self._closed:
+            kind, body = self._channel.receive()
+            if kind == channel.RESULT:
+                return Reply(body, stopped)
+            if kind == channel.FAULT:
+                raise EngineError(msgspec.json.decode(body))
+            if kind == channel.EVENT:
+                on_event(msgspec.json.decode(body))
+            elif kind == channel.STOPPED:
+                stopped = msgspec.json.decode(body)
+            else:
+                break
+        return Reply(None, stopped) if stopped else None
+
+    def close(self) -> None:
+        self._closed = True
+        # Wakes another thread that is waiting on this job.
+        with contextlib.suppress(OSError):
+            self._channel.connection.shutdown(socket.SHUT_RDWR)
+        self._channel.close()
+
+
+def warm_up(module: str = AIRFLOW_WORKER) -> None:
+    """Have the engine get ready in the background."""
+    for _ in range(2):
+        with contextlib.closing(_open(Opening("warm", module), None)) as opened:
+            if opened.receive()[0] == channel.RESULT:
+                return
+
+
+def engine_pid() -> int | None:
+    answer = _ask("status")
+    return None if answer is None else msgspec.json.decode(answer, type=int)
+
+
+def is_running() -> bool:
+    return engine_pid() is not None
+
+
+def stop() -> bool:
+    """End the engine and everything that it started. False if it was not running."""
+    return _ask("stop") is not None
+
+
+def _ask(action: str) -> bytes | None:
+    if (opened := _connect()) is None:
+        return None
+    with contextlib.closing(opened), contextlib.suppress(ConnectionError):
+        opened.send(channel.OPEN, Opening(action))
+        return opened.receive()[1] or None
+    return None
+
+
+def _open(opening: Opening, body: Any) -> Channel:
+    opened = _connect() or _start()
+    # If the engine has just gone, the first read says so.
+    with contextlib.suppress(ConnectionError):
+        opened.send(channel.OPEN, opening)
+        opened.send(channel.INPUT, body)
+    return opened
+
+
+def _connect() -> Channel | None:
+    path = socket_path()
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.connect(str(path))
+    except OSError:
+        connection.close()
+        return None
+    return Channel(connection)
+
+
+def _start() -> Channel:
+    import subprocess
+
+    from filelock import FileLock
+
+    home = engine_home()
+    with FileLock(home / "start.lock"):
+        if opened := _connect():
+            return opened
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        with log_path().open("wb") as log:
+            # Returns once the daemon is listening and has detached.
+            subprocess.run(
+                [sys.executable, "-P", "-m", "daglings.engine.daemon"],
+                env={**environment, "DAGLINGS_ENGINE_HOME": str(home)},
+                cwd=home,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                check=False,
+            )
+        if opened := _connect():
+            return opened
+    raise EngineError(f"The engine did not start:\n{log_path().read_text()[-1500:]}")

@@ -1,0 +1,154 @@
+"""The engine's front desk: a small process that listens on the socket and hands jobs to warm workers."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import sysconfig
+import time
+from pathlib import Path
+
+import msgspec
+import psutil
+
+from daglings.engine import channel, limits, processes
+from daglings.engine.channel import Opening
+from daglings.engine.home import PACKAGE, engine_home, socket_path
+from daglings.engine.pool import Pool, Worker, read_line
+from daglings.engine.supervision import supervise
+from daglings.errors import EngineError
+
+
+def _installation_stamp() -> list[int]:
+    """Changes when this package is edited, or anything is installed beside it."""
+    stamps = [Path(sysconfig.get_path("purelib")).stat().st_mtime_ns]
+    for folder, subfolders, names in os.walk(PACKAGE):
+        subfolders[:] = [name for name in subfolders if name not in ("bundled", "__pycache__")]
+        for name in names:
+            with contextlib.suppress(FileNotFoundError):
+                stamps.append(os.stat(f"{folder}/{name}").st_mtime_ns)  # noqa: PTH116 (twice as fast)
+    return stamps
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        # A task may have taken away its own permission to a subfolder.
+        for parent, subfolders, _ in os.walk(folder):
+            for path in (Path(parent, name) for name in subfolders):
+                with contextlib.suppress(OSError):
+                    if not path.is_symlink():
+                        path.chmod(0o700)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+class Daemon:
+    def __init__(self, listener: socket.socket) -> None:
+        self._listener = listener
+        self._socket_id = socket_path().stat().st_ino
+        self._stamp = _installation_stamp()
+        self._scratch = engine_home() / f"scratch-{os.getpid()}"
+        self._pools: dict[str, Pool] = {}
+        self._clients = 0
+        self._last_used = time.monotonic()
+        self._ending = asyncio.Event()
+        self._stop_requests: list[asyncio.StreamWriter] = []
+
+    async def serve(self) -> None:
+        for old in engine_home().glob("scratch-*"):
+            if not psutil.pid_exists(int(old.name.partition("-")[2])):
+                _remove(old)
+        self._scratch.mkdir(exist_ok=True)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._ending.set)
+        await asyncio.start_unix_server(self._greet, sock=self._listener, limit=limits.MESSAGE_BYTES)
+        idle_limit = float(os.environ.get("DAGLINGS_ENGINE_IDLE", limits.IDLE_SECONDS))
+        while not self._ending.is_set():
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._ending.wait(), 1)
+            idle = time.monotonic() - self._last_used > idle_limit
+            if not self._clients and (idle or not self._is_reachable()):
+                break
+        self._withdraw()
+        processes.end_children()
+        _remove(self._scratch)
+        for writer in self._stop_requests:
+            writer.write(channel.encode(channel.RESULT, True))
+        os._exit(0)
+
+    def _is_reachable(self) -> bool:
+        try:
+            return socket_path().stat().st_ino == self._socket_id
+        except FileNotFoundError:
+            return False
+
+    def _withdraw(self) -> None:
+        """Take no more clients. Jobs under way go on."""
+        if self._is_reachable():
+            socket_path().unlink()
+
+    async def _greet(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if not (line := await read_line(reader)):
+            return writer.close()
+        opening = msgspec.json.decode(line[1:], type=Opening)
+        if opening.action == "stop":
+            self._stop_requests.append(writer)
+            return self._ending.set()
+        self._clients += 1
+        try:
+            await self._answer(opening, reader, writer)
+        except EngineError as error:
+            writer.write(channel.encode(channel.FAULT, str(error)))
+        finally:
+            writer.close()
+            self._clients -= 1
+            self._last_used = time.monotonic()
+
+    async def _answer(
+        self, opening: Opening, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        if opening.action == "status":
+            return writer.write(channel.encode(channel.RESULT, os.getpid()))
+        if _installation_stamp() != self._stamp:
+            self._withdraw()
+            return writer.write(channel.encode(channel.OUTDATED, None))
+        if opening.module not in self._pools:
+            self._pools[opening.module] = Pool(opening.module, self._scratch)
+        pool = self._pools[opening.module]
+        if opening.action == "warm":
+            pool.top_up()
+            return writer.write(channel.encode(channel.RESULT, None))
+        async with contextlib.nullcontext() if opening.live else pool.slots:
+            worker = await pool.take()
+            try:
+                await supervise(worker, reader, writer, opening)
+            finally:
+                await self._clear_up(worker)
+                pool.top_up()
+
+    async def _clear_up(self, worker: Worker) -> None:
+        # Its children become ours only once it has gone.
+        with contextlib.suppress(psutil.Error):
+            while worker.process.is_running() and worker.process.status() != psutil.STATUS_ZOMBIE:
+                await asyncio.sleep(0.01)
+        processes.end_children(spare=[pid for pool in self._pools.values() for pid in pool.host_ids])
+        await asyncio.to_thread(_remove, worker.folder)
+
+
+def main() -> None:
+    os.umask(0o077)
+    socket_path().unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(str(socket_path()))
+    listener.listen(1024)
+    os.umask(0o022)
+    # The client waits for this first process, and so knows that the socket is ready.
+    if os.fork():
+        os._exit(0)
+    processes.adopt_orphans()
+    asyncio.run(Daemon(listener).serve())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""A process that warms up once and then serves jobs, each in a process of its own.
+
+A job module has three functions:
+
+    warm(folder)             slow imports, done once
+    prepare(folder)          set-up for one job, done before it arrives
+    serve(folder, channel)   receive the job's input, and send a result
+
+In `fork` mode this process forks a worker for each socket that the daemon passes it.
+In `fresh` mode, for systems where forking is unsafe, it is itself the worker for a single job.
+"""
+
+import gc
+import importlib
+import os
+import signal
+import socket
+import sys
+import threading
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import NoReturn
+
+from daglings.engine import channel, processes
+from daglings.engine.channel import Channel
+
+
+def main(module_name: str, mode: str, descriptor: str, folder: str) -> None:
+    connection = socket.socket(fileno=int(descriptor))
+    connection.set_inheritable(False)
+    # Collecting while importing only wastes time, and freezing keeps a fork from copying shared pages.
+    gc.disable()
+    module = importlib.import_module(module_name)
+    module.warm(Path(folder))
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(100_000)
+    gc.enable()
+    if mode == "fresh":
+        _work(module, connection, Path(folder))
+    if threading.active_count() > 1:
+        raise RuntimeError(f"Cannot fork safely beside these threads: {threading.enumerate()}")
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while True:
+        job_folder, descriptors, _, _ = socket.recv_fds(connection, 4096, 1)
+        if not descriptors:
+            os._exit(0)
+        with socket.socket(fileno=descriptors[0]) as job_connection:
+            job_connection.set_inheritable(False)
+            if os.fork() == 0:
+                connection.close()
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                _work(module, job_connection, Path(os.fsdecode(job_folder)))
+        # The daemon waits for this byte, so that two folder names never run together.
+        connection.sendall(b".")
+
+
+def _work(module: ModuleType, connection: socket.socket, folder: Path) -> NoReturn:
+    link = Channel(connection)
+    try:
+        os.setsid()
+        processes.adopt_orphans()
+        # SIGUSR1 means that time is up. A job module may catch it, to say how far it got.
+        processes.signal_when_parent_ends(signal.SIGUSR1)
+        module.prepare(folder)
+        link.send(channel.READY, os.getpid())
+        module.serve(folder, link)
+    except Exception:
+        link.send(channel.FAULT, f"The engine failed, which is no fault of yours:\n{traceback.format_exc()}")
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,19 @@
+"""What one run may use. Time is the caller's to choose; see `Request.timeout`."""
+
+MB = 1024 * 1024
+
+MEMORY_BYTES = 2048 * MB
+FILE_BYTES = 2048 * MB
+
+# Output past the first two is dropped. Past the flood limits, the run is stopped.
+KEPT_LINES = 1000
+KEPT_OUTPUT_BYTES = 100_000
+FLOOD_LINES = 1_000_000
+FLOOD_BYTES = 256 * MB
+
+RECORDED_FILES = 1000
+RECORDED_FILE_BYTES = 16 * MB
+RECORDED_VALUE_CHARS = 1_000_000
+MESSAGE_BYTES = 128 * MB
+
+IDLE_SECONDS = 30 * 60

@@ -1,0 +1,28 @@
+"""The side of the engine that imports Airflow. It is a job module; see `daglings.engine.host`."""
+
+from pathlib import Path
+
+from daglings.engine.channel import Channel
+from daglings.engine.worker.settings import airflow_environment
+
+
+def warm(folder: Path) -> None:
+    import os
+
+    # Airflow reads its settings when it is first imported.
+    os.environ.update(airflow_environment(folder))
+    from daglings.engine.worker import warming
+
+    warming.warm(folder)
+
+
+def prepare(folder: Path) -> None:
+    from daglings.engine.worker import job
+
+    job.prepare(folder)
+
+
+def serve(folder: Path, link: Channel) -> None:
+    from daglings.engine.worker import job
+
+    job.serve(folder, link)

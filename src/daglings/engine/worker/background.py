@@ -1,0 +1,48 @@
+"""Ends what a Bash command leaves running, which would keep its task from ever finishing."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from daglings.engine import processes
+from daglings.engine.worker import private
+
+GRACE_SECONDS = 2
+NOTE = (
+    "The command left a background process holding its output open. It was ended after "
+    f"{GRACE_SECONDS} seconds; a real worker would have waited for it. Remove the & or add `wait`."
+)
+
+
+@contextlib.contextmanager
+def ending_background_processes(note: Callable[[str], None]) -> Iterator[None]:
+    finished = threading.Event()
+    watchers: list[threading.Thread] = []
+
+    def watch(shell: "subprocess.Popen[bytes]") -> None:
+        looks_since_it_ended = 0
+        # Airflow closes the pipe when it has read all there is.
+        while not finished.wait(GRACE_SECONDS / 4) and shell.stdout and not shell.stdout.closed:
+            looks_since_it_ended += shell.poll() is not None
+            if looks_since_it_ended > 4:
+                note(NOTE)
+                with contextlib.suppress(OSError):
+                    os.killpg(shell.pid, signal.SIGKILL)
+                processes.end_children()
+                return
+
+    def start_shell(popen: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        shell = popen(*args, **kwargs)
+        watchers.append(threading.Thread(target=watch, args=[shell], daemon=True))
+        watchers[-1].start()
+        return shell
+
+    with private.wrapped("start_shell", start_shell):
+        yield
+    finished.set()
+    for watcher in watchers:
+        watcher.join()

@@ -1,0 +1,79 @@
+"""Gives each run a private copy of an empty Airflow database."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import airflow
+from airflow import settings
+from airflow.models import Connection, Variable
+from airflow.utils.session import create_session
+from filelock import FileLock
+from sqlalchemy import event
+
+from daglings.engine.home import engine_home
+from daglings.files import write_atomically
+from daglings.record import Inputs
+
+_FILE = "airflow.db"
+_in_use = Path()
+_empty = b""
+
+
+def set_up(folder: Path) -> None:
+    """Build the empty database, unless an earlier engine has, and take over where Airflow connects to."""
+    global _in_use, _empty
+    _in_use = folder / _FILE
+    kept = engine_home() / f"empty-{airflow.__version__}.db"
+    with FileLock(kept.with_suffix(".lock")):
+        if not kept.exists():
+            from airflow.utils.db import initdb
+
+            initdb()
+            with closing(sqlite3.connect(_in_use)) as database:
+                database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            write_atomically(kept, _in_use.read_bytes())
+    _empty = kept.read_bytes()
+    assert settings.engine and settings.async_engine
+    for engine in (settings.engine, settings.async_engine.sync_engine):
+        event.listen(engine, "do_connect", _redirect)
+        event.listen(engine, "connect", _skip_syncing, insert=True)
+
+
+def _redirect(dialect: Any, record: Any, arguments: list[Any], options: dict[str, Any]) -> None:
+    arguments[0] = str(_in_use)
+
+
+def _skip_syncing(connection: Any, record: Any) -> None:
+    # The database is thrown away after the run, so there is nothing for a power cut to lose.
+    with closing(connection.cursor()) as cursor:
+        cursor.execute("PRAGMA synchronous=OFF")
+
+
+def start_afresh(folder: Path) -> None:
+    global _in_use
+    disconnect()
+    _in_use = folder / _FILE
+    _in_use.write_bytes(_empty)
+
+
+def disconnect() -> None:
+    assert settings.engine and settings.Session
+    settings.Session.remove()
+    settings.engine.dispose()
+
+
+def store(inputs: Inputs) -> None:
+    if not (inputs.variables or inputs.connections):
+        return
+    with create_session() as session:
+        for key, value in inputs.variables.items():
+            text = value if isinstance(value, str) else json.dumps(value)
+            session.add(Variable(key=key, val=text))  # type: ignore[no-untyped-call]
+        for conn_id, given in inputs.connections.items():
+            if isinstance(given, str):
+                session.add(Connection(conn_id=conn_id, uri=given))
+            else:
+                session.add(Connection.from_json(json.dumps(given), conn_id=conn_id))

@@ -1,0 +1,118 @@
+"""A run's private folder: the DAG's files go in, and the working folder's come out."""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import msgspec
+from msgspec.structs import replace
+
+from daglings.engine import limits
+from daglings.record import RUN_FOLDER, Inputs, Request
+
+_Value = TypeVar("_Value")
+
+
+def _substitute(value: _Value, old: str, new: str) -> _Value:
+    """Replace text throughout nested data."""
+    found: Any = value
+    if isinstance(found, str):
+        # JSON cannot carry the lone surrogates that stand for a file name's stray bytes.
+        found = found.replace(old, new).encode(errors="backslashreplace").decode()
+    elif isinstance(found, list):
+        found = [_substitute(item, old, new) for item in found]
+    elif isinstance(found, dict):
+        found = {_substitute(key, old, new): _substitute(item, old, new) for key, item in found.items()}
+    elif isinstance(found, msgspec.Struct):
+        fields = {name: _substitute(getattr(found, name), old, new) for name in found.__struct_fields__}
+        found = replace(found, **fields)
+    return cast(_Value, found)
+
+
+def _write(folder: Path, name: str, content: bytes) -> Path:
+    path = Path(os.path.normpath(folder / name))
+    if not path.is_relative_to(folder):
+        raise ValueError(f"{name} is outside the run's folder.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    return path
+
+
+class RunFolder:
+    def __init__(self, root: Path, request: Request) -> None:
+        self.root = root
+        self.work = root / "work"
+        self.dags = Path(request.folder) if request.folder else root / "dags"
+        self.dag_file = self.dags / request.dag_file
+        self._request = request
+        self.inputs: Inputs = _substitute(request.inputs, RUN_FOLDER, str(root))
+
+    def move_in(self) -> None:
+        """Write the run's files, and make this process live among them."""
+        scratch = self.root / "tmp"
+        for folder in (self.work, scratch):
+            folder.mkdir(exist_ok=True)
+        if not self._request.folder:
+            for name, text in self._request.files.items():
+                path = _write(self.dags, name, text.encode())
+                if text.startswith("#!"):
+                    path.chmod(0o755)
+        for name, content in self.inputs.data.items():
+            _write(self.work, name, content)
+        os.chdir(self.work)
+        tempfile.tempdir = str(scratch)
+        del os.environ["DAGLINGS_ENGINE_HOME"]
+        os.environ.update(HOME=str(scratch), TMPDIR=str(scratch), AIRFLOW_HOME=str(self.root))
+        os.environ.update(self._secrets_backend() | self.inputs.env)
+        # Beside the DAG, as in this course, or beside the DAG folder, as in an Airflow home.
+        sys.path += [str(path) for path in (self.dags, self.dags / "plugins", self.dags.parent / "plugins")]
+        sys.dont_write_bytecode = True
+
+    def _secrets_backend(self) -> dict[str, str]:
+        given = {"variables": self.inputs.variables_file, "connections": self.inputs.connections_file}
+        paths = {
+            f"{kind}_file_path": str(_write(self.root / kind, file.name, file.text.encode()))
+            for kind, file in given.items()
+            if file
+        }
+        backend = {
+            "AIRFLOW__SECRETS__BACKEND": "airflow.secrets.local_filesystem.LocalFilesystemBackend",
+            "AIRFLOW__SECRETS__BACKEND_KWARGS": json.dumps(paths),
+        }
+        return backend if paths else {}
+
+    def name_of(self, path: str) -> str | None:
+        """The path relative to the DAG folder if the file is the learner's, and otherwise None."""
+        for folder in (self.dags, self.dags.parent / "plugins"):
+            # A virtual environment may lie inside a real DAG folder.
+            if path.startswith(f"{folder}/") and "/site-packages/" not in path[len(str(folder)) :]:
+                return os.path.relpath(path, self.dags)
+        return None
+
+    def source(self, name: str) -> str:
+        if name in self._request.files:
+            return self._request.files[name]
+        return (self.dags / name).read_text(errors="replace")
+
+    def disguise(self, value: _Value) -> _Value:
+        """Hide the folder's real path, which differs on every run."""
+        return _substitute(value, str(self.root), RUN_FOLDER)
+
+    def collect(self) -> tuple[dict[str, bytes], list[str]]:
+        """The working folder's files, and the names of those that are too large or too many."""
+        files: dict[str, bytes] = {}
+        left_out: list[str] = []
+        room = limits.RECORDED_FILE_BYTES
+        for path in sorted(self.work.rglob("*")):
+            if path.is_symlink() or not path.is_file():
+                continue
+            name, size = str(path.relative_to(self.work)), path.stat().st_size
+            if size <= room and len(files) < limits.RECORDED_FILES and os.access(path, os.R_OK):
+                files[name] = path.read_bytes()
+                room -= size
+            else:
+                left_out.append(name)
+        return files, left_out[: limits.RECORDED_FILES]

@@ -1,0 +1,64 @@
+"""A worker's life: get ready, take one request, answer it, and end."""
+
+import contextlib
+import os
+import resource
+import signal
+import sys
+from pathlib import Path
+from types import FrameType
+from typing import Literal, NoReturn
+
+import msgspec
+
+from daglings.engine import channel, limits, processes
+from daglings.engine.channel import Channel
+from daglings.engine.worker import conversation, database, private
+from daglings.engine.worker.folder import RunFolder
+from daglings.engine.worker.session import Session
+from daglings.record import Request, Run
+
+
+def prepare(folder: Path) -> None:
+    database.start_afresh(folder)
+
+
+def serve(folder: Path, link: Channel) -> None:
+    kind, body = link.receive()
+    if kind != channel.INPUT:
+        return
+    request = msgspec.json.decode(body, type=Request)
+    worker_id = os.getpid()
+    conversation.begin(link)
+
+    def answer(record: Run) -> NoReturn:
+        signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+        processes.end_children()
+        # If the DAG forked, its copy of this process arrives here too.
+        if os.getpid() == worker_id:
+            with contextlib.suppress(OSError):
+                link.send(channel.RESULT, record)
+        os._exit(0)
+
+    def stop(frame: FrameType | None, limit: Literal["output"] | None = None) -> NoReturn:
+        try:
+            answer(session.interrupted(frame, limit))
+        finally:
+            # An exception from here would land in the learner's code, which would then go on.
+            os._exit(0)
+
+    session = Session(request, RunFolder(folder, request), on_flood=lambda: stop(sys._getframe(), "output"))
+    signal.signal(signal.SIGUSR1, lambda number, frame: stop(frame))
+    _set_limits()
+    private.start_api()
+    answer(session.run())
+
+
+def _set_limits() -> None:
+    caps = {resource.RLIMIT_FSIZE: limits.FILE_BYTES, resource.RLIMIT_CORE: 0}
+    if sys.platform == "linux":
+        caps[resource.RLIMIT_DATA] = limits.MEMORY_BYTES
+    for kind, cap in caps.items():
+        # Refused when the user's own limit is already lower.
+        with contextlib.suppress(ValueError):
+            resource.setrlimit(kind, (cap, cap))

@@ -1,0 +1,114 @@
+"""Every use of a private name of Airflow's. tests/engine/test_private.py fails if an upgrade moves one."""
+
+import contextlib
+import functools
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from typing import Any
+from unittest import mock
+
+from airflow.api_fastapi.execution_api import in_process
+from airflow.dag_processing import dagbag
+from airflow.providers.standard.hooks import subprocess as subprocess_hook
+from airflow.sdk import DAG, BaseOperator
+from airflow.sdk._shared.secrets_masker import redact as _redact
+from airflow.sdk.bases import sensor
+from airflow.sdk.definitions import dag as dag_module
+from airflow.sdk.definitions._internal.templater import Templater
+from airflow.sdk.execution_time import supervisor, task_runner
+from airflow.sdk.importers.base import FilesystemDagDefinition
+
+# The places where the engine listens in or steps in: the owner of a name, and the name.
+SEAMS: dict[str, tuple[Any, str]] = {
+    "add_task": (DAG, "add_task"),
+    "read_dag_file": (FilesystemDagDefinition, "read_bytes"),
+    "parse_bundle": (dagbag, "BundleDagBag"),
+    "load_template_files": (BaseOperator, "resolve_template_files"),
+    "run_task": (dag_module, "_run_task"),
+    "run_trigger": (dag_module, "_run_inline_trigger"),
+    "take_turn": (supervisor, "run_task_in_process"),
+    "render_fields": (BaseOperator, "_do_render_template_fields"),
+    "report_fields": (task_runner, "_serialize_rendered_fields"),
+    "ask_supervisor": (supervisor.InProcessSupervisorComms, "send"),
+    "start_shell": (subprocess_hook, "Popen"),
+}
+
+DAG_TEST_FILE = dag_module.__file__
+SENSOR_FILE = sensor.__file__
+SHELL_HOOK_FILE = subprocess_hook.__file__
+# What the shell hook logs on either side of a command's own output.
+SHELL_OUTPUT_STARTS = "Output:"
+SHELL_OUTPUT_ENDS = "Command exited with return code"
+
+
+@contextlib.contextmanager
+def wrapped(seam: str, wrapper: Callable[..., Any]) -> Iterator[None]:
+    """Route calls at a seam through `wrapper(original, *args, **kwargs)`."""
+    owner, name = SEAMS[seam]
+    original = getattr(owner, name)
+
+    @functools.wraps(original, updated=())
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return wrapper(original, *args, **kwargs)
+
+    with mock.patch.object(owner, name, call):
+        yield
+
+
+def _dag_test_locals() -> dict[str, Any]:
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return next(frame for frame in frames if frame.f_code is DAG.test.__code__).f_locals
+
+
+def ready_task_instances() -> list[Any]:
+    """From within `dag.test()`, the task instances that it is now going through."""
+    return list(_dag_test_locals()["scheduled_tis"])
+
+
+def run_under_test() -> tuple[Any, Any]:
+    """From within `dag.test()`, its DagRun and its database session."""
+    found = _dag_test_locals()
+    return found["dr"], found["session"]
+
+
+def redact(value: Any) -> Any:
+    """Mask the secrets that Airflow has seen so far, as it does in its logs."""
+    return _redact(value)
+
+
+def as_template_field(value: Any, name: str) -> Any:
+    """A value as JSON, in the way that Airflow stores a template field."""
+    return _redact(task_runner._serialize_template_field(value, name), name)
+
+
+def secrets_from_database() -> contextlib.AbstractContextManager[Any]:
+    """Let top-level code find stored variables and connections, as it can in a real DAG processor."""
+    return mock.patch.dict(os.environ, _AIRFLOW_PROCESS_CONTEXT="server")
+
+
+def start_api() -> Callable[[], None]:
+    """Start the in-process API. The result ends its threads but keeps its routes, which are slow to build."""
+    api = supervisor.in_process_api_server()
+    # Airflow leaves the shutdown to the garbage collector, and the last task still holds a reference.
+    with mock.patch.object(in_process, "weakref") as weakref:
+        _ = api.transport
+    _, shut_down, *arguments = weakref.finalize.call_args.args
+
+    def stop() -> None:
+        shut_down(*arguments)
+        del api.transport
+
+    return stop
+
+
+def field_being_rendered(error: BaseException) -> tuple[str, str | None]:
+    """The template field, and the string within it, that Airflow was rendering when it failed."""
+    field, text = "", None
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_code is Templater._do_render_template_fields.__code__:
+            field = field or frame.f_locals.get("attr_name", "")
+        elif frame.f_code is Templater.render_template.__code__ and isinstance(frame.f_locals["value"], str):
+            text = frame.f_locals["value"]
+    return field, text

@@ -1,0 +1,218 @@
+"""What goes into a run and what comes out: plain data that crosses processes as JSON."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+# Stands for a run's private folder, in its inputs and in its record, so that both are the same every time.
+RUN_FOLDER = "/run-folder"
+WORK_FOLDER = f"{RUN_FOLDER}/work"
+
+# The logical date of a lesson's or a grader's run, unless it names one.
+COURSE_DATE = datetime(2025, 3, 14, tzinfo=UTC)
+
+
+class TextFile(Struct, frozen=True):
+    name: str
+    text: str
+
+
+class Inputs(Struct, frozen=True, kw_only=True):
+    """Everything that a run is given, apart from its code."""
+
+    date: datetime | None = COURSE_DATE
+    """The logical date, or None for a run that has none."""
+    run_after: datetime | None = None
+    """When the run was due. By default its logical date, or now if it has none."""
+    conf: dict[str, Any] = {}
+    variables: dict[str, Any] = {}
+    """Stored in the run's database. A value that is not text is stored as JSON."""
+    connections: dict[str, str | dict[str, Any]] = {}
+    """Stored in the run's database: a URI, or the connection's fields."""
+    variables_file: TextFile | None = None
+    """Served by Airflow's local-filesystem secrets backend, as is `connections_file`."""
+    connections_file: TextFile | None = None
+    env: dict[str, str] = {}
+    data: dict[str, bytes] = {}
+    """Files to put in the working folder."""
+    services: dict[str, dict[str, Any] | bool] = {}
+    """How each practice service is to behave, if not as usual. False leaves it out of the run."""
+    answers: dict[str, dict[str, Any]] = {}
+    """What a person does about each human-in-the-loop task."""
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    dag_file: str
+    files: dict[str, str]
+    """The DAG folder's text files by relative path, `dag_file` among them. `plugins/` is importable."""
+    folder: str | None = None
+    """A real folder to use in place as the DAG folder. Only `dag_file` is then taken from `files`."""
+    inputs: Inputs = Inputs()
+    dag_id: str | None = None
+    """Which DAG to run, when the file has several."""
+    parse_only: bool = False
+    timeout: float = 20
+    """Seconds of computing or sleeping. Time spent queueing for a busy CPU is free."""
+    live: bool = False
+    """A person is taking part, so the run may wait for them: only computing counts towards the timeout."""
+    confined: bool = False
+    """Keep the run from the user's files and from the network, as far as this system can."""
+
+
+class Place(Struct, frozen=True):
+    """A line of one of the learner's files. The path is relative to the DAG folder."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Error(Struct, frozen=True, kw_only=True):
+    type: str
+    """The exception's class, or empty when the engine itself is speaking."""
+    message: str
+    file: str | None = None
+    line: int | None = None
+    traceback: str = ""
+
+    @property
+    def place(self) -> Place | None:
+        return Place(self.file, self.line) if self.file and self.line else None
+
+    def __str__(self) -> str:
+        return f"{self.type}: {self.message}".removeprefix(": ").removesuffix(": ")
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """A mistake, named: what was done, where, and how to mend it."""
+
+    kind: str
+    file: str
+    line: int
+    message: str
+    fix: str
+    lesson: int
+
+
+class TaskRun(Struct, frozen=True, kw_only=True):
+    """One task instance: how it was written, and what it did on its last try."""
+
+    task_id: str
+    operator: str
+    lineage: list[str] = []
+    """The names of the operator's class and of its ancestors."""
+    place: Place | None = None
+    upstream: list[str] = []
+    downstream: list[str] = []
+    settings: dict[str, Any] = {}
+    """Arguments as written, such as retries, trigger_rule and params. Durations are in seconds."""
+    map_index: int = -1
+    map_label: str | None = None
+    state: str | None = None
+    tries: int = 0
+    history: list[str] = []
+    """The state that each turn on a worker ended in, such as up_for_retry or deferred."""
+    waited: float = 0
+    """Seconds of waiting that were skipped between the task's first start and its end."""
+    templates: dict[str, Any] = {}
+    """Template fields before rendering. A template file's name is already replaced by its text."""
+    template_files: dict[str, str] = {}
+    """The file that a field's template came from."""
+    rendered: dict[str, Any] = {}
+    """Template fields after rendering, as Airflow's UI shows them: secrets are masked."""
+    rendered_types: dict[str, str] = {}
+    output: list[str] = []
+    """What the task printed or logged, and what its shell wrote, without Airflow's own lines."""
+    log: list[str] = []
+    """The warnings and errors that Airflow logged about the task."""
+    notes: list[str] = []
+    """Where the engine stepped in, and a real worker would not have."""
+    xcom: dict[str, Any] = {}
+    error: Error | None = None
+
+    @property
+    def name(self) -> str:
+        return self.task_id if self.map_index < 0 else f"{self.task_id}[{self.map_label or self.map_index}]"
+
+    @property
+    def result(self) -> Any:
+        """What the task returned."""
+        return self.xcom.get("return_value")
+
+
+class NoSuchTask(LookupError):
+    pass
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    """What happened when a DAG file was run."""
+
+    state: Literal["success", "failed", "parsed", "broken", "stopped"]
+    """Airflow's verdict; or only parsed, as asked; or broken, unable to start; or stopped, by a limit."""
+    dag_id: str | None = None
+    settings: dict[str, Any] = {}
+    """The DAG's arguments as written, such as schedule, catchup and params."""
+    date: datetime | None = None
+    conf: dict[str, Any] = {}
+    tasks: list[TaskRun] = []
+    """In the order in which they started. Those that never did come last."""
+    parse_output: list[str] = []
+    log: list[str] = []
+    """Airflow's warnings and errors from outside any task."""
+    error: Error | None = None
+    """Why the run is broken or was stopped."""
+    limit: Literal["time", "memory", "output", "crash"] | None = None
+    files: dict[str, bytes] = {}
+    """The working folder afterwards."""
+    files_left_out: list[str] = []
+    """Those too large to carry in a record."""
+    services: dict[str, dict[str, Any]] = {}
+    """What each practice service that was used has to report, such as the requests that it saw."""
+    protections: list[str] = []
+    """The kinds of confinement that were in force."""
+    sources: dict[str, str] = {}
+    """The learner's files that the run used."""
+    findings: list[Finding] = []
+
+    def __getitem__(self, task_id: str) -> TaskRun:
+        first, *others = self.instances(task_id)
+        if others:
+            raise NoSuchTask(f"{task_id} is mapped to {len(others) + 1} instances; one task was expected.")
+        return first
+
+    def instances(self, task_id: str) -> list[TaskRun]:
+        """Every instance of a task, mapped or not, in index order."""
+        found = [task for task in self.tasks if task.task_id == task_id]
+        if not found:
+            others = f"Its tasks are: {', '.join(self.task_ids)}." if self.tasks else "It has no tasks."
+            raise NoSuchTask(f"The DAG has no task with the id {task_id}. {others}")
+        return sorted(found, key=lambda task: task.map_index)
+
+    @property
+    def task_ids(self) -> list[str]:
+        return list(dict.fromkeys(task.task_id for task in self.tasks))
+
+    @property
+    def states(self) -> dict[str, str | None]:
+        return {task.name: task.state for task in self.tasks}
+
+    def waits_for(self, task_id: str) -> set[str]:
+        """Every task that is upstream of this one, directly or through others."""
+        parents = {task.task_id: task.upstream for task in self.tasks}
+        found: set[str] = set()
+        pending = list(self.instances(task_id)[0].upstream)
+        while pending:
+            if (parent := pending.pop()) not in found:
+                found.add(parent)
+                pending += parents[parent]
+        return found
+
+    def text(self, name: str) -> str:
+        """A text file from the working folder."""
+        if name not in self.files:
+            there = ", ".join(self.files) or "nothing"
+            raise FileNotFoundError(f"The run did not write {name}. Its working folder holds: {there}.")
+        return self.files[name].decode(errors="replace")

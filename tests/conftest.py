@@ -1,0 +1,50 @@
+import textwrap
+
+import pytest
+
+from daglings import engine
+from daglings.course import Course
+from daglings.record import Inputs, Request
+from daglings.workspace import Workspace
+from daglings.workspace.copies import hand_out
+
+DAG_IMPORTS = """\
+import datetime, os, sys, time
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG, BaseOperator, task
+with DAG("trial"):
+"""
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="add the tests that need a browser or a server")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("system")])
+        items[:] = [item for item in items if not item.get_closest_marker("system")]
+
+
+@pytest.fixture
+def dag_file():
+    """The text of a DAG file, given the body of its `with` block, which starts on line 5."""
+    return lambda body: DAG_IMPORTS + textwrap.indent(textwrap.dedent(body).strip("\n"), "    ") + "\n"
+
+
+@pytest.fixture
+def run_body(dag_file):
+    def run(body, files=None, timeout=20, **inputs):
+        files = {"trial.py": dag_file(body), **(files or {})}
+        return engine.run(Request(dag_file="trial.py", files=files, inputs=Inputs(**inputs), timeout=timeout))
+
+    return run
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    """A fresh workspace, which is also the working folder."""
+    root = tmp_path / "my wörk"
+    hand_out(Course.bundled(), root)
+    monkeypatch.chdir(root)
+    return Workspace(root)

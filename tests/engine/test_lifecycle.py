@@ -1,0 +1,90 @@
+"""The daemon's life, on engines of the tests' own."""
+
+import shutil
+import stat
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+from daglings import engine
+from daglings.engine import client, home
+from daglings.errors import EngineError
+
+ECHO = 'BashOperator(task_id="t", bash_command="echo ${AIRFLOW_VAR_X:-unset} ${MY_TOKEN:-unset} {{ ds }}")'
+
+
+@pytest.fixture
+def own_engine(monkeypatch):
+    folder = Path(tempfile.mkdtemp(dir="/tmp"))
+    monkeypatch.setenv("DAGLINGS_ENGINE_HOME", str(folder))
+    yield folder
+    folder.chmod(0o700)
+    engine.stop()
+    shutil.rmtree(folder)
+
+
+def engine_processes():
+    daemon = psutil.Process(client.engine_pid())
+    return [daemon, *daemon.children(recursive=True)]
+
+
+def all_ended(processes):
+    _, alive = psutil.wait_procs(processes, timeout=20)
+    return all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+
+
+def test_it_starts_on_demand_survives_a_kill_and_stops(own_engine, run_body, monkeypatch, tmp_path):
+    monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path))
+    monkeypatch.setenv("AIRFLOW__DATABASE__SQL_ALCHEMY_CONN", f"sqlite:///{tmp_path}/mine.db")
+    monkeypatch.setenv("AIRFLOW_VAR_X", "mine")
+    monkeypatch.setenv("MY_TOKEN", "mine")
+    assert not engine.is_running()
+    assert run_body(ECHO)["t"].output == ["unset unset 2025-03-14"]
+    assert list(tmp_path.iterdir()) == []
+    assert stat.S_IMODE(home.socket_path().stat().st_mode) & 0o077 == 0
+
+    first = engine_processes()
+    first[0].kill()
+    assert all_ended(first)
+    assert run_body(ECHO).state == "success"
+
+    second = engine_processes()
+    assert engine.stop()
+    assert all_ended(second)
+    assert not list(own_engine.glob("scratch-*"))
+
+
+def test_fresh_processes_do_the_same(own_engine, run_body, monkeypatch):
+    monkeypatch.setenv("DAGLINGS_ENGINE_MODE", "fresh")
+    body = "print(os.getppid())\n" + ECHO
+    runs = [run_body(body), run_body(body)]
+    assert [run["t"].output for run in runs] == [["unset unset 2025-03-14"]] * 2
+    assert runs[1].parse_output == [str(client.engine_pid())]
+
+
+def test_it_exits_when_idle(own_engine, monkeypatch):
+    monkeypatch.setenv("DAGLINGS_ENGINE_IDLE", "3")
+    engine.warm_up()
+    assert all_ended(engine_processes())
+    assert not engine.is_running()
+
+
+def test_an_upgrade_replaces_it(own_engine, tmp_path, monkeypatch):
+    # A copy of the package stands in for an installation that can be changed.
+    package = shutil.copytree(home.PACKAGE, tmp_path / "daglings")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(client, "_INHERITED", ("PATH", "PYTHONPATH"))
+    engine.warm_up()
+    before = engine_processes()
+    (package / "record.py").touch()
+    engine.warm_up()
+    assert client.engine_pid() not in (None, before[0].pid)
+    assert all_ended(before)
+
+
+def test_a_folder_that_others_can_open_is_refused(own_engine):
+    own_engine.chmod(0o755)
+    with pytest.raises(EngineError, match="only you can open"):
+        engine.warm_up()
