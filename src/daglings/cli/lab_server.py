@@ -1,0 +1,16 @@
+"""JupyterLab with a quiet log. It says one thing, which is where to go."""
+
+import sys
+
+from jupyter_server.serverapp import ServerApp
+from jupyterlab.labapp import LabApp
+
+
+def main() -> None:
+    server: ServerApp = LabApp.initialize_server(sys.argv[1:])  # type: ignore[no-untyped-call]
+    server.io_loop.add_callback(lambda: print(f"\n    {server.local_url}\n", flush=True))
+    server.start()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""`run`."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from daglings import engine
+from daglings.cli.terminal import Command, mention_cold_start, say, say_json
+from daglings.display.text import run_text
+from daglings.errors import DaglingsError
+from daglings.files import read_text
+from daglings.inputs import parse_date, parse_object, read_secrets_file
+from daglings.record import Inputs, Request
+
+
+def _seconds(text: str) -> float:
+    if not 0 < float(text) <= 86_400:
+        raise ArgumentTypeError("give a number of seconds, above 0 and up to 86400")
+    return float(text)
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise ArgumentTypeError("write it as NAME=VALUE")
+    return name, value
+
+
+def run_command(parser: ArgumentParser) -> Command:
+    parser.add_argument(
+        "file", type=Path, help="the DAG file; files beside it can be imported and used as templates"
+    )
+    date = parser.add_mutually_exclusive_group()
+    date.add_argument("--date", type=parse_date, metavar="D", help="the logical date; by default, now")
+    date.add_argument("--no-date", action="store_true", help="a run with no logical date")
+    parser.add_argument("--conf", default="{}", metavar="JSON", help="the run's conf, or @FILE to read it")
+    parser.add_argument(
+        "--variables", type=Path, metavar="F", help="a .json, .yaml or .env file of variables"
+    )
+    parser.add_argument("--connections", type=Path, metavar="F", help="the same, of connections")
+    parser.add_argument(
+        "--env",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set a variable; repeatable",
+    )
+    parser.add_argument("--dag-id", help="which DAG, if the file has several")
+    parser.add_argument("--timeout", type=_seconds, default=60, metavar="S", help="seconds; by default, 60")
+    parser.add_argument("--traceback", action="store_true", help="show full stack traces")
+    parser.add_argument("--json", action="store_true", help="print the whole record as JSON")
+    return _run
+
+
+def _run(options: Namespace) -> int:
+    path: Path = options.file.absolute()
+    source = read_text(path)
+    if path.suffix.lower() != ".py":
+        raise DaglingsError(f"{path.name} is not a Python file. Name the DAG's .py file.")
+    conf = read_text(Path(options.conf[1:])) if options.conf.startswith("@") else options.conf
+    inputs = Inputs(
+        date=None if options.no_date else options.date or datetime.now(UTC).replace(microsecond=0),
+        conf=parse_object(conf, "--conf"),
+        variables_file=read_secrets_file(options.variables),
+        connections_file=read_secrets_file(options.connections),
+        env=dict(options.env),
+    )
+    request = Request(
+        dag_file=path.name,
+        files={path.name: source},
+        folder=str(path.parent.resolve()),
+        inputs=inputs,
+        dag_id=options.dag_id,
+        timeout=options.timeout,
+    )
+    mention_cold_start()
+    record = engine.run(request)
+    if options.json:
+        say_json(replace(record, sources={}))
+    else:
+        say(run_text(record, traceback=options.traceback))
+    return 0 if record.state == "success" else 1

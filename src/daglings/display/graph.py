@@ -1,0 +1,75 @@
+"""Where to draw a run's tasks and arrows. Graphviz places boxes only, so that it needs no fonts."""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+import pygraphviz
+
+from daglings.display.marks import mark
+from daglings.record import Run
+
+MAX_DRAWN_TASKS = 60
+BOX_HEIGHT = 42
+
+_POINTS_PER_INCH = 72
+_CHARACTER_WIDTH = 7.4
+_TONES_WORST_FIRST = ["bad", "wary", "quiet", "good"]
+
+Point = tuple[float, float]
+
+
+class Box(NamedTuple):
+    task_id: str
+    states: str
+    tone: str
+    centre: Point
+    width: float
+
+
+class Arrow(NamedTuple):
+    curve: list[Point]
+    """A start, then three points for each cubic Bézier piece."""
+    tip: Point
+    degrees: float
+
+
+class Drawing(NamedTuple):
+    size: Point
+    boxes: list[Box]
+    arrows: list[Arrow]
+
+
+def layout(run: Run) -> Drawing | None:
+    if not 0 < len(run.task_ids) <= MAX_DRAWN_TASKS:
+        return None
+    graph = pygraphviz.AGraph(directed=True, rankdir="LR", nodesep=0.15, ranksep=0.5)
+    graph.node_attr.update(shape="box", label="", fixedsize=True, height=BOX_HEIGHT / _POINTS_PER_INCH)
+    boxes = [_box(run, task_id) for task_id in run.task_ids]
+    numbers = {box.task_id: number for number, box in enumerate(boxes)}
+    for number, box in enumerate(boxes):
+        graph.add_node(number, width=box.width / _POINTS_PER_INCH)
+    for task_id, number in numbers.items():
+        graph.add_edges_from((numbers[parent], number) for parent in run.instances(task_id)[0].upstream)
+    graph.layout(prog="dot")
+    placed = [box._replace(centre=_point(graph.get_node(numbers[box.task_id]).attr["pos"])) for box in boxes]
+    return Drawing(
+        _point(graph.graph_attr["bb"]), placed, [_arrow(edge.attr["pos"]) for edge in graph.edges()]
+    )
+
+
+def _box(run: Run, task_id: str) -> Box:
+    counts = Counter(mark(task.state) for task in run.instances(task_id))
+    states = ", ".join(f"{state} ×{count}" if count > 1 else str(state) for state, count in counts.items())
+    tone = min((state.tone for state in counts), key=_TONES_WORST_FIRST.index)
+    return Box(task_id, states, tone, (0, 0), 24 + _CHARACTER_WIDTH * max(len(task_id), len(states)))
+
+
+def _point(text: str) -> Point:
+    *_, x, y = text.split(",")
+    return float(x), float(y)
+
+
+def _arrow(spline: str) -> Arrow:
+    tip, *curve = map(_point, spline.split())
+    return Arrow(curve, tip, math.degrees(math.atan2(tip[1] - curve[-1][1], tip[0] - curve[-1][0])))

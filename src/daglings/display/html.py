@@ -1,0 +1,79 @@
+"""HTML from the templates beside this module. Everything that is put into one is escaped."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markdown_it import MarkdownIt
+from markupsafe import Markup, escape
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import TextLexer, get_lexer_by_name
+from pygments.util import ClassNotFound
+
+from daglings.display import marks
+from daglings.display.graph import layout
+
+_JINJA_TAG = re.compile(r"(\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\})", re.DOTALL)
+
+
+def code(text: str, language: str) -> Markup:
+    """Highlighted code. JupyterLab's theme colours what is inside the class `highlight`."""
+    try:
+        lexer = get_lexer_by_name(language)
+    except ClassNotFound:
+        lexer = TextLexer()
+    spans = highlight(text, lexer, HtmlFormatter(nowrap=True))
+    return Markup('<pre class="highlight dl-code">{}</pre>').format(Markup(spans))
+
+
+def markdown(text: str) -> Markup:
+    return Markup(_markdown().render(text))
+
+
+def _jinja_tags(text: str) -> Markup:
+    """A template, with the parts that Jinja acts on marked."""
+    parts = enumerate(_JINJA_TAG.split(text))
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(part) if odd % 2 else escape(part) for odd, part in parts
+    )
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    options = {"html": False, "highlight": lambda text, language, _: str(code(text, language))}
+    return MarkdownIt("commonmark", options).enable("table")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        markdown=markdown,
+        inline=lambda text: Markup(_markdown().renderInline(text)),
+        code=code,
+        jinja_tags=_jinja_tags,
+        layout=layout,
+        repr=repr,
+    )
+    environment.globals.update(marks=marks, mark=marks.mark)
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def styled(template: str, **values: Any) -> str:
+    """A rendered template that carries the style sheet with it."""
+    # The two odd classes stop MathJax from reading a shell's dollar signs as mathematics.
+    wrapper = '<style>{}</style><div class="dl mathjax_ignore tex2jax_ignore">{}</div>'
+    return wrapper.format(render("style.css"), render(template, **values))

@@ -1,0 +1,101 @@
+"""The sign and the words for each state, so that no display relies on colour alone."""
+
+from typing import Any, NamedTuple
+
+from daglings.record import Run, TaskRun
+from daglings.results import Result
+
+
+class Mark(NamedTuple):
+    sign: str
+    words: str
+    tone: str
+    """good, bad, wary or quiet."""
+
+    def __str__(self) -> str:
+        return f"{self.sign} {self.words}"
+
+
+_MARKS = {
+    "success": Mark("✓", "success", "good"),
+    "failed": Mark("✗", "failed", "bad"),
+    "upstream_failed": Mark("⊘", "upstream_failed", "wary"),
+    "skipped": Mark("↷", "skipped", "wary"),
+    "broken": Mark("✗", "could not start", "bad"),
+    "stopped": Mark("■", "stopped", "bad"),
+    "passed": Mark("✓", "passed", "good"),
+    "not_started": Mark("○", "not started", "quiet"),
+    "stale": Mark("◐", "changed since its last check", "wary"),
+    "missing": Mark("?", "file missing", "wary"),
+    "error": Mark("!", "could not be graded, through no fault of yours", "wary"),
+}
+
+
+def mark(state: str | None) -> Mark:
+    return _MARKS.get(state or "") or Mark("○", state or "not run", "quiet")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def run_summary(run: Run) -> str:
+    parts = [run.dag_id, mark(run.state).words]
+    if run.state in ("success", "failed"):
+        date = run.date.isoformat(" ").removesuffix(" 00:00:00+00:00") if run.date else None
+        parts += [count(len(run.tasks), "task"), f"logical date {date}" if date else "no logical date"]
+    return " · ".join(filter(None, parts))
+
+
+def task_summary(task: TaskRun) -> str:
+    parts = [task.operator, mark(task.state).words]
+    if task.tries > 1:
+        parts.append(f"{task.tries} tries")
+    if task.waited:
+        minutes = round(task.waited / 60)
+        # Rounded, since the real seconds that tasks take come off the wait.
+        parts.append(
+            f"skipped about {count(minutes, 'minute') if minutes > 1 else 'a minute or less'} of waiting"
+        )
+    return " · ".join(parts)
+
+
+def result_summary(result: Result) -> str:
+    if result.status not in ("passed", "failed") or not result.checks:
+        return f"{result.id} · {mark(result.status).words}"
+    passed, total = sum(check.passed for check in result.checks), len(result.checks)
+    return f"{result.id} · {'passed · ' if passed == total else ''}{passed} of {total} checks pass"
+
+
+class Field(NamedTuple):
+    name: str
+    template: str
+    rendered: str | None
+    """None if the task never got as far, or if rendering changed nothing."""
+
+
+def fields(task: TaskRun) -> list[Field]:
+    """The template fields that are worth showing: those that were given a value."""
+    shown = []
+    for name, template in task.templates.items():
+        if template not in (None, "", [], {}) and not str(template).startswith("SET_DURING_EXECUTION"):
+            rendered = task.rendered.get(name, template)
+            text = as_text(rendered)
+            if isinstance(template, str) and not isinstance(rendered, str):
+                text += f"  ({task.rendered_types.get(name)})"
+            label = f"{name} ({task.template_files[name]})" if name in task.template_files else name
+            shown.append(Field(label, as_text(template), None if rendered == template else text))
+    return shown
+
+
+def as_text(value: Any) -> str:
+    return clip(value.strip("\n") if isinstance(value, str) else repr(value))
+
+
+def clip(text: str, most: int = 4000) -> str:
+    return text if len(text) <= most else f"{text[:most]}… ({len(text):,} characters in all)"
+
+
+def source_line(run: Run, file: str | None, line: int | None) -> str:
+    lines = run.sources.get(file or "", "").split("\n")
+    return lines[line - 1].strip() if line and line <= len(lines) else ""

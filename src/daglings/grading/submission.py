@@ -1,0 +1,78 @@
+"""The answer under test, as a grader sees it."""
+
+from typing import Any
+
+import msgspec
+import pytest
+
+from daglings.engine import RunJob
+from daglings.record import Inputs, Request, Run
+
+RUN_SECONDS = 10
+GRADER_DAG = "graders_dag.py"
+
+
+class CouldNotRun(AssertionError):
+    """The file did not parse, or the run was stopped."""
+
+
+class RunCache:
+    """Checks that ask for the same run share it."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[bytes, RunJob] = {}
+        self.rehearsing = False
+
+    def get(self, request: Request) -> Run:
+        key = msgspec.json.encode(request)
+        if key not in self._jobs:
+            self._jobs[key] = RunJob(request)
+        if self.rehearsing:
+            pytest.skip()
+        return self._jobs[key].result()
+
+    def close(self) -> None:
+        for job in self._jobs.values():
+            job.cancel()
+
+
+class Submission:
+    def __init__(self, main_file: str, files: dict[str, str], cache: RunCache) -> None:
+        self.main_file = main_file
+        self.files = files
+        self._cache = cache
+        self.runs: list[tuple[Request, Run]] = []
+
+    def run(
+        self,
+        *,
+        dag: str | None = None,
+        files: dict[str, str] | None = None,
+        dag_id: str | None = None,
+        timeout: float = RUN_SECONDS,
+        parse_only: bool = False,
+        may_break: bool = False,
+        **inputs: Any,
+    ) -> Run:
+        """Run the answer with these `Inputs`. A run that is broken or stopped fails the check.
+
+        `dag` is the text of a DAG of the grader's own, to run in its place; it can import the answer.
+        `files` are added to the DAG folder. With `may_break`, a broken run is returned like any other.
+        """
+        request = Request(
+            dag_file=GRADER_DAG if dag else self.main_file,
+            files=self.files | (files or {}) | ({GRADER_DAG: dag} if dag else {}),
+            inputs=Inputs(**inputs),
+            dag_id=dag_id,
+            parse_only=parse_only,
+            timeout=timeout,
+        )
+        run = self._cache.get(request)
+        self.runs.append((request, run))
+        if run.state == "stopped" or (run.state == "broken" and not may_break):
+            raise CouldNotRun
+        return run
+
+    def parse(self, **options: Any) -> Run:
+        """The graph and the settings, without running a task. Ten times cheaper than a run."""
+        return self.run(parse_only=True, **options)

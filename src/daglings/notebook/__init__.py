@@ -1,0 +1,11 @@
+"""What lessons import. Importing it also adds the `%%dag`, `%%dagfile` and `%%template` cell magics."""
+
+from daglings.notebook.cells import last_run, register, rerun
+from daglings.notebook.course_map import course_map
+from daglings.notebook.panel import exercise
+from daglings.notebook.prediction import predict
+from daglings.notebook.tinkering import tinker
+
+__all__ = ["course_map", "exercise", "last_run", "predict", "rerun", "tinker"]
+
+register()

@@ -1,0 +1,135 @@
+"""The exercise panel. It holds none of the learner's work: the file is the only copy."""
+
+import atexit
+import json
+import os
+import threading
+from functools import cache
+from pathlib import Path
+
+import ipywidgets
+
+from daglings import loop
+from daglings.course import Exercise, answer_paths
+from daglings.display import html, text
+from daglings.notebook import showing
+from daglings.results import Result
+from daglings.workspace import Workspace
+
+_open_panels: dict[Exercise, "Panel"] = {}
+
+
+class Panel:
+    def __init__(self, workspace: Workspace, exercise: Exercise) -> None:
+        self._workspace = workspace
+        self._exercise = exercise
+        self._guide = exercise.guide()
+        self._latest_check = 0
+        self._solution: dict[str, str] = {}
+        self.outcome = ipywidgets.HTML()
+        self.help = ipywidgets.HTML()
+        self.hint_button = showing.button("Hint", self.take_hint)
+        self.solution_button = showing.button("Show solution", self.toggle_solution)
+        self.solution_button.disabled = not exercise.solution()
+        check_button = showing.button("Check", self.check, "6em", button_style="primary")
+        task = html.styled("task.html", id=exercise.id, task=exercise.task(), files=self._file_links())
+        buttons = ipywidgets.HBox([check_button, self.hint_button, self.solution_button])
+        self.widget = showing.panel(_trusted(task), buttons, self.outcome, self.help)
+        self._show_help()
+
+    def first_look(self) -> Result:
+        """Show where the exercise stands. Work that has not been started is not graded."""
+        result = Result(id=self._exercise.id, status="not_started")
+        if self._workspace.standing(self._exercise).status != "not_started":
+            result = loop.check(self._workspace, self._exercise)
+        self.outcome.value = self._describe(result)
+        return result
+
+    def check(self) -> threading.Thread:
+        self._latest_check = this_check = self._latest_check + 1
+        self.outcome.value = showing.note("Checking on Airflow…")
+
+        def grade() -> str | None:
+            result = loop.check(self._workspace, self._exercise)
+            # A slow check of an older save must not cover the verdict on a newer one.
+            return self._describe(result) if this_check == self._latest_check else None
+
+        return showing.fill_in_background(self.outcome, grade)
+
+    def take_hint(self) -> None:
+        self._workspace.take_hint(self._exercise)
+        self._show_help()
+
+    def toggle_solution(self) -> None:
+        self._solution = {} if self._solution else self._exercise.solution()
+        self.solution_button.description = "Hide solution" if self._solution else "Show solution"
+        self._show_help()
+
+    def _describe(self, result: Result) -> str:
+        return html.styled("result.html", result=result, debrief=self._guide.debrief)
+
+    def _show_help(self) -> None:
+        hints, total = self._workspace.hints_taken(self._exercise), len(self._guide.hints)
+        self.hint_button.description = f"Hint ({total - len(hints)} left)"
+        self.hint_button.disabled = len(hints) == total
+        self.help.value = html.styled("help.html", hints=hints, total=total, solution=self._solution)
+
+    def _file_links(self) -> list[tuple[str, str]]:
+        folder = self._workspace.folder(self._exercise)
+        root = _server_root() or self._workspace.root
+        links = []
+        for path in answer_paths(folder):
+            arguments = {
+                "path": os.path.relpath(path, root),
+                "factory": "Editor",
+                "options": {"mode": "split-right"},
+            }
+            links.append((path.relative_to(folder).as_posix(), json.dumps(arguments)))
+        return links
+
+
+def _trusted(page: str) -> ipywidgets.Output:
+    """JupyterLab lets a button open a file from an Output widget. From an HTML widget it asks first."""
+    return ipywidgets.Output(
+        outputs=[{"output_type": "display_data", "data": {"text/html": page}, "metadata": {}}]
+    )
+
+
+@cache
+def _server_root() -> Path | None:
+    """The folder that JupyterLab serves, to which the paths that it opens are relative."""
+    from jupyter_core.paths import jupyter_runtime_dir
+
+    try:
+        server = Path(jupyter_runtime_dir(), f"jpserver-{os.environ.get('JPY_PARENT_PID')}.json")
+        return Path(json.loads(server.read_bytes())["root_dir"]).resolve()
+    except (OSError, ValueError):
+        return None
+
+
+@cache
+def _check_on_save(root: Path) -> None:
+    stop = threading.Event()
+
+    def watch() -> None:
+        for saved in loop.saved_exercises(Workspace(root), stop):
+            if saved in _open_panels:
+                _open_panels[saved].check()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    # The watcher's native code aborts the process if Python shuts down under it. Last in, first out.
+    atexit.register(watcher.join, 2)
+    atexit.register(stop.set)
+
+
+@showing.plain_errors()
+def exercise(name: str) -> None:
+    """Show an exercise: its task, its files, its hints and its grade."""
+    workspace = Workspace.find()
+    chosen = workspace.course.exercise(name)
+    panel = _open_panels[chosen] = Panel(workspace, chosen)
+    _check_on_save(workspace.root)
+    link = f"Edit [`{chosen.main_file}`](../{chosen.path / chosen.main_file}), then run `daglings check {chosen.id}`."
+    markdown = f"### Exercise: {chosen.task().removeprefix('# ').strip()}\n\n{link}"
+    showing.show_widget(panel.widget, text.result_text(panel.first_look()), markdown)

@@ -1,0 +1,56 @@
+"""The predict-then-see widget."""
+
+import threading
+from functools import partial
+from string import ascii_uppercase
+
+import ipywidgets
+
+from daglings import questions
+from daglings.display import html
+from daglings.notebook import showing
+from daglings.questions import Option, Question
+from daglings.workspace import Workspace
+
+
+class Prediction:
+    def __init__(self, question: Question) -> None:
+        self._question = question
+        self._buttons = []
+        rows = []
+        for letter, option in zip(ascii_uppercase, question.options, strict=False):
+            self._buttons.append(showing.button(letter, partial(self.choose, option), "3em"))
+            label = ipywidgets.HTML(html.styled("prose.html", text=option.text))
+            rows.append(ipywidgets.HBox([self._buttons[-1], label]).add_class("dl-option"))
+        self.outcome = ipywidgets.HTML()
+        prompt = ipywidgets.HTML(html.styled("prose.html", text=question.markdown()))
+        self.widget = showing.panel(prompt, *rows, self.outcome)
+
+    def choose(self, chosen: Option) -> threading.Thread:
+        for button, option in zip(self._buttons, self._question.options, strict=True):
+            button.button_style = "primary" if option is chosen else ""
+        self.outcome.value = showing.note("Asking Airflow…")
+        return showing.fill_in_background(self.outcome, lambda: self._reveal(chosen))
+
+    def _reveal(self, chosen: Option) -> str:
+        answer = questions.answer(self._question)
+        letter = ascii_uppercase[self._question.options.index(answer.right)]
+        return html.styled(
+            "answer.html",
+            chosen=chosen,
+            right=answer.right,
+            letter=letter,
+            run=answer.run,
+            rendered=answer.rendered,
+        )
+
+
+@showing.plain_errors()
+def predict(name: str) -> None:
+    """Ask a question. Airflow works out the answer once the learner has chosen."""
+    question = questions.find_question(Workspace.find().course, name)
+    options = [
+        f"- **{letter}.** {one.text}" for letter, one in zip(ascii_uppercase, question.options, strict=False)
+    ]
+    markdown = "\n".join([question.markdown(), "", *options])
+    showing.show_widget(Prediction(question).widget, f"Predict: {name}", markdown)

@@ -1,0 +1,101 @@
+"""Predict-then-see questions. Wherever it can, Airflow decides which option is right."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from daglings import engine
+from daglings.course import Course, read_toml
+from daglings.engine.templates import Rendered, Template, render
+from daglings.errors import DaglingsError, did_you_mean
+from daglings.record import Inputs, Request, Run
+
+
+class Option(Struct, frozen=True, forbid_unknown_fields=True):
+    text: str
+    why: str
+    when: str | None = None
+    """What Airflow must be seen to do for this option to be the right one."""
+    right: bool = False
+    """Only for a question that has nothing to run."""
+
+
+class Question(Struct, frozen=True, forbid_unknown_fields=True):
+    ask: str
+    options: list[Option]
+    dag: str | None = None
+    observe: str = "run:state"
+    """`run:state`, `run:tasks`, or a task's id and one of `:output :result :state :tries :rendered.FIELD`."""
+    template: str | None = None
+    params: dict[str, Any] = {}
+    native: bool = False
+    files: dict[str, str] = {}
+    inputs: Inputs = Inputs()
+    no_date: bool = False
+
+    def markdown(self) -> str:
+        """The question and its code. A DAG's imports are left out, to keep the eye on what matters."""
+        lines = (self.dag or self.template or "").split("\n")
+        shown = "\n".join(line for line in lines if not line.startswith(("from ", "import "))).strip()
+        blocks = [f"`{name}`\n```\n{text.strip()}\n```" for name, text in self.files.items()]
+        blocks += [f"```{'python' if self.dag else 'jinja'}\n{shown}\n```"] if shown else []
+        return "\n\n".join([f"**Predict.** {self.ask.strip()}", *blocks])
+
+
+class Answer(Struct, frozen=True):
+    right: Option
+    run: Run | None
+    rendered: Rendered | None
+
+
+def all_questions(course: Course) -> dict[str, Question]:
+    found: dict[str, Question] = {}
+    for path in sorted(course.root.glob("solutions/*/questions.toml")):
+        for name, question in read_toml(path, dict[str, Question]).items():
+            if found.setdefault(name, question) is not question:
+                raise DaglingsError(f"Two lessons have a question called {name}. Rename the one in {path}.")
+    return found
+
+
+def find_question(course: Course, name: str) -> Question:
+    questions = all_questions(course)
+    if name not in questions:
+        raise DaglingsError(f"There is no question called {name}.{did_you_mean(name, questions)}")
+    return questions[name]
+
+
+def answer(question: Question) -> Answer:
+    inputs = replace(question.inputs, date=None) if question.no_date else question.inputs
+    run = rendered = seen = None
+    if question.dag:
+        files = question.files | {"question.py": question.dag}
+        run = engine.run(Request(dag_file="question.py", files=files, inputs=inputs))
+        seen = _observe(run, question.observe)
+    elif question.template:
+        template = Template(text=question.template, params=question.params, native=question.native)
+        rendered = render(replace(template, inputs=inputs, files=question.files))
+        value = repr(rendered.value) if question.native else str(rendered.value)
+        seen = f"error: {rendered.error.type}" if rendered.error else value
+    right = [option for option in question.options if (option.right if seen is None else option.when == seen)]
+    if len(right) != 1:
+        raise DaglingsError(
+            f"This question is faulty: Airflow gave {seen!r}, which fits {len(right)} options."
+        )
+    return Answer(right[0], run, rendered)
+
+
+def _observe(run: Run, what: str) -> str:
+    subject, _, aspect = what.partition(":")
+    if run.error:
+        return f"error: {run.error.type}"
+    if subject == "run":
+        return run.state if aspect == "state" else ", ".join(task.name for task in run.tasks)
+    task = run[subject]
+    if aspect in ("state", "tries"):
+        return str(getattr(task, aspect))
+    if task.error:
+        return f"error: {task.error.type}"
+    if aspect == "output":
+        return "\n".join(task.output)
+    return repr(task.result) if aspect == "result" else str(task.rendered[aspect.removeprefix("rendered.")])

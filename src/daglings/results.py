@@ -1,0 +1,31 @@
+"""A grader's verdict on one exercise."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from daglings.record import Finding
+
+Status = Literal["not_started", "failed", "passed", "missing", "error"]
+
+
+class Check(Struct, frozen=True, kw_only=True):
+    name: str
+    title: str
+    """The test's docstring."""
+    passed: bool
+    message: str = ""
+    points: int = 1
+    limit: str | None = None
+    """The limit that stopped a run of this check, such as time."""
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    id: str
+    status: Status
+    score: int = 0
+    max_score: int = 0
+    checks: list[Check] = []
+    findings: list[Finding] = []
+    message: str = ""
+    """Why there are no checks to show: a missing or unreadable file, or a fault of the course's."""

@@ -1,0 +1,71 @@
+"""Every notebook runs as stored, and shows a pass for every exercise once the solutions are in place."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from daglings import questions
+from daglings.authoring.outputs import execute
+from daglings.course import Course
+
+COURSE = Course.bundled()
+NOTEBOOKS = sorted((COURSE.root / "notebooks").glob("*.ipynb"))
+QUESTIONS = questions.all_questions(COURSE)
+each_lesson = pytest.mark.parametrize("lesson", COURSE.lessons, ids=lambda lesson: lesson.folder)
+
+
+def cells(path, kind):
+    return [
+        "".join(cell["source"])
+        for cell in json.loads(path.read_bytes())["cells"]
+        if cell["cell_type"] == kind
+    ]
+
+
+def calls(lesson, function):
+    return re.findall(
+        rf'^{function}\("(\w+)"\)', "\n".join(cells(COURSE.root / lesson.notebook, "code")), re.M
+    )
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_stored_outputs_hold_under_nbval(path, workspace):
+    copy = shutil.copy(path, workspace.root / "notebooks")
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "--nbval",
+        "--nbval-current-env",
+        "-pno:cacheprovider",
+        "-q",
+        copy,
+    ]
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert finished.returncode == 0, f"If the change is meant, run `daglings refresh`.\n{finished.stdout}"
+    assert "NBVAL_" not in path.read_text()
+
+
+@each_lesson
+def test_every_exercise_shows_a_pass_with_its_solution(lesson, workspace):
+    for name in lesson.exercises:
+        exercise = COURSE.exercises[name]
+        shutil.copytree(exercise.solution_folder, workspace.folder(exercise), dirs_exist_ok=True)
+    notebook = execute(workspace.root / lesson.notebook, workspace.root)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    shown = "\n".join(output.get("data", {}).get("text/plain", "") for output in outputs)
+    assert re.findall(r"^✓ (\w+) · passed", shown, re.M) == lesson.exercises
+
+
+@each_lesson
+def test_a_lesson_asks_for_predictions(lesson):
+    assert len(calls(lesson, "predict")) >= 2
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_airflow_picks_exactly_one_option(name):
+    assert questions.answer(QUESTIONS[name]).right in QUESTIONS[name].options
