@@ -1,0 +1,1 @@
+FILES = ["gauges.csv", "tides.csv", "prices.csv"]

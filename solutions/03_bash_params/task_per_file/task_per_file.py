@@ -1,0 +1,15 @@
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG
+from inbox import FILES
+
+with DAG("task_per_file"):
+    done = BashOperator(task_id="done", bash_command="echo All read")
+
+    # This loop is Python's. It runs at parse time, which is when the graph is built.
+    for filename in FILES:
+        read = BashOperator(
+            task_id=f"read_{filename.removesuffix('.csv')}",
+            bash_command="echo Reading {{ params.filename }}",
+            params={"filename": filename},
+        )
+        read >> done
