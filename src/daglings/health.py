@@ -74,6 +74,7 @@ def examine() -> Iterator[tuple[str, bool, str]]:
         "Libraries": _libraries,
         "Bash": _bash,
         "Engine": _airflow,
+        "Isolation": lambda: ", ".join(engine.protections()) or "none on this system; `grade` will ask first",
         "Graders": _graders,
         "Workspace": _workspace,
     }

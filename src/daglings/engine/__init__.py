@@ -2,5 +2,11 @@
 
 from daglings.engine.client import is_running, stop, warm_up
 from daglings.engine.runs import RunJob, run
+from daglings.record import Request
 
-__all__ = ["RunJob", "is_running", "run", "stop", "warm_up"]
+__all__ = ["RunJob", "is_running", "protections", "run", "stop", "warm_up"]
+
+
+def protections() -> list[str]:
+    """Which of files, network and processes a graded run is kept from here, found by confining one."""
+    return run(Request(dag_file="empty.py", files={"empty.py": ""}, confined=True)).protections

@@ -66,6 +66,7 @@ class Submission:
             dag_id=dag_id,
             parse_only=parse_only,
             timeout=timeout,
+            confined=True,
         )
         run = self._cache.get(request)
         self.runs.append((request, run))

@@ -1,5 +1,7 @@
 """The side of the engine that imports Airflow. It is a job module; see `daglings.engine.host`."""
 
+import os
+import sys
 from pathlib import Path
 
 from daglings.engine.channel import Channel
@@ -7,13 +9,15 @@ from daglings.engine.worker.settings import airflow_environment
 
 
 def warm(folder: Path) -> None:
-    import os
-
     # Airflow reads its settings when it is first imported.
     os.environ.update(airflow_environment(folder))
     from daglings.engine.worker import warming
 
     warming.warm(folder)
+    if sys.platform == "linux":
+        from daglings.engine.confinement import landlock, seccomp  # noqa: F401
+
+        landlock.readable()
 
 
 def prepare(folder: Path) -> None:

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -16,18 +18,18 @@ from daglings.record import RUN_FOLDER, Inputs, Request
 _Value = TypeVar("_Value")
 
 
-def _substitute(value: _Value, old: str, new: str) -> _Value:
+def _substitute(value: _Value, change: Callable[[str], str]) -> _Value:
     """Replace text throughout nested data."""
     found: Any = value
     if isinstance(found, str):
         # JSON cannot carry the lone surrogates that stand for a file name's stray bytes.
-        found = found.replace(old, new).encode(errors="backslashreplace").decode()
+        found = change(found).encode(errors="backslashreplace").decode()
     elif isinstance(found, list):
-        found = [_substitute(item, old, new) for item in found]
+        found = [_substitute(item, change) for item in found]
     elif isinstance(found, dict):
-        found = {_substitute(key, old, new): _substitute(item, old, new) for key, item in found.items()}
+        found = {_substitute(key, change): _substitute(item, change) for key, item in found.items()}
     elif isinstance(found, msgspec.Struct):
-        fields = {name: _substitute(getattr(found, name), old, new) for name in found.__struct_fields__}
+        fields = {name: _substitute(getattr(found, name), change) for name in found.__struct_fields__}
         found = replace(found, **fields)
     return cast(_Value, found)
 
@@ -48,7 +50,8 @@ class RunFolder:
         self.dags = Path(request.folder) if request.folder else root / "dags"
         self.dag_file = self.dags / request.dag_file
         self._request = request
-        self.inputs: Inputs = _substitute(request.inputs, RUN_FOLDER, str(root))
+        self.inputs: Inputs = _substitute(request.inputs, lambda text: text.replace(RUN_FOLDER, str(root)))
+        self.ports: list[int] = []
 
     def move_in(self) -> None:
         """Write the run's files, and make this process live among them."""
@@ -98,8 +101,9 @@ class RunFolder:
         return (self.dags / name).read_text(errors="replace")
 
     def disguise(self, value: _Value) -> _Value:
-        """Hide the folder's real path, which differs on every run."""
-        return _substitute(value, str(self.root), RUN_FOLDER)
+        """Hide the folder's real path and the practice services' ports, which differ on every run."""
+        port = re.compile(rf"(?:(?<=127\.0\.0\.1:)|(?<=port=))({'|'.join(map(str, self.ports)) or 'PORT'})\b")
+        return _substitute(value, lambda text: port.sub("PORT", text.replace(str(self.root), RUN_FOLDER)))
 
     def collect(self) -> tuple[dict[str, bytes], list[str]]:
         """The working folder's files, and the names of those that are too large or too many."""

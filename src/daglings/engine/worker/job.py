@@ -10,9 +10,11 @@ from types import FrameType
 from typing import Literal, NoReturn
 
 import msgspec
+from msgspec.structs import replace
 
 from daglings.engine import channel, limits, processes
 from daglings.engine.channel import Channel
+from daglings.engine.confinement import Confinement
 from daglings.engine.worker import conversation, database, private
 from daglings.engine.worker.folder import RunFolder
 from daglings.engine.worker.session import Session
@@ -37,7 +39,7 @@ def serve(folder: Path, link: Channel) -> None:
         # If the DAG forked, its copy of this process arrives here too.
         if os.getpid() == worker_id:
             with contextlib.suppress(OSError):
-                link.send(channel.RESULT, record)
+                link.send(channel.RESULT, replace(record, protections=protections))
         os._exit(0)
 
     def stop(frame: FrameType | None, limit: Literal["output"] | None = None) -> NoReturn:
@@ -47,7 +49,10 @@ def serve(folder: Path, link: Channel) -> None:
             # An exception from here would land in the learner's code, which would then go on.
             os._exit(0)
 
-    session = Session(request, RunFolder(folder, request), on_flood=lambda: stop(sys._getframe(), "output"))
+    confinement = Confinement(folder) if request.confined else None
+    run_folder = RunFolder(folder, request)
+    session = Session(request, run_folder, on_flood=lambda: stop(sys._getframe(), "output"))
+    protections = confinement.seal(run_folder.ports) if confinement else []
     signal.signal(signal.SIGUSR1, lambda number, frame: stop(frame))
     _set_limits()
     private.start_api()

@@ -15,10 +15,7 @@ class RunServices:
             for name in practice.names()
             if (scenario := folder.inputs.services.get(name, {})) is not False
         }
-
-    @property
-    def ports(self) -> list[int]:
-        return [hosted.port for hosted in self._hosted.values()]
+        folder.ports += [hosted.port for hosted in self._hosted.values()]
 
     def __enter__(self) -> None:
         # Airflow looks in the environment before the database, so what the run was given must not be hidden.
