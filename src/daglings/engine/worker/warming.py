@@ -6,6 +6,7 @@ import threading
 from pathlib import Path
 from unittest import mock
 
+from daglings import offline_smallcat
 from daglings.engine.worker import database, private
 from daglings.engine.worker.folder import RunFolder
 from daglings.engine.worker.session import Session
@@ -36,6 +37,7 @@ with DAG("warm_up", params={"word": Param("warm", type="string")}):
 
 
 def warm(folder: Path) -> None:
+    offline_smallcat.install()
     database.set_up(folder)
     trial = folder / "warm-up"
     trial.mkdir()

@@ -1,0 +1,5 @@
+"""Loads CSV files from any object store into a SQL table."""
+
+from blob_to_sql.operator import BlobToSqlOperator
+
+__all__ = ["BlobToSqlOperator"]
