@@ -1,0 +1,15 @@
+from datetime import timedelta
+from pathlib import Path
+
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG
+
+with DAG("patient_fetch"):
+    fetch = BashOperator(
+        task_id="fetch",
+        bash_command="python flaky_server.py || true",
+        cwd=str(Path(__file__).parent),  # Run in the folder that this file is in.
+    )
+    report = BashOperator(task_id="report", bash_command="echo Report written")
+
+    fetch >> report

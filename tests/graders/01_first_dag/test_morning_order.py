@@ -1,0 +1,20 @@
+def test_the_fetches(submission):
+    """The two fetches wait for nothing."""
+    dag = submission.parse()
+    assert dag.waits_for("fetch_gauges") == set()
+    assert dag.waits_for("fetch_prices") == set()
+
+
+def test_clean_gauges(submission):
+    """`clean_gauges` waits for `fetch_gauges` alone."""
+    assert submission.parse().waits_for("clean_gauges") == {"fetch_gauges"}
+
+
+def test_report(submission):
+    """`report` waits, directly or not, for both fetches and the cleaning."""
+    assert submission.parse().waits_for("report") == {"fetch_gauges", "clean_gauges", "fetch_prices"}
+
+
+def test_send(submission):
+    """`send` waits for `report`."""
+    assert "report" in submission.parse().waits_for("send")
