@@ -1,8 +1,9 @@
 """The learner's loop: check an answer in a workspace, once or on every save, and remember the verdict."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -31,15 +32,30 @@ def check(workspace: Workspace, exercise: Exercise) -> Result:
     return result
 
 
-def saved_exercises(workspace: Workspace, stop: threading.Event | None = None) -> Iterator[Exercise]:
+def saved_exercises(
+    workspace: Workspace, stop: threading.Event | None = None, on_ready: Callable[[], None] = lambda: None
+) -> Iterator[Exercise]:
     """Yield an exercise each time that one of its answer's files is saved."""
     from watchfiles import watch
 
-    for changes in watch(workspace.root / "exercises", debounce=400, step=40, stop_event=stop):
-        paths = {Path(name) for _, name in changes}
-        for exercise in {found for path in paths if (found := workspace.exercise_at(path))}:
-            if paths.intersection(answer_paths(workspace.folder(exercise))):
-                yield exercise
+    options: dict[str, Any] = {"debounce": 400, "step": 40, "rust_timeout": 200, "yield_on_timeout": True}
+    for turn, changes in enumerate(watch(workspace.root / "exercises", stop_event=stop, **options)):
+        if turn == 0:
+            on_ready()
+        saved = {Path(name) for _, name in changes}
+        yield from {
+            found
+            for path in saved
+            if (found := workspace.exercise_at(path)) and _counts(workspace, found, path)
+        }
+
+
+def _counts(workspace: Workspace, exercise: Exercise, path: Path) -> bool:
+    try:
+        return path in answer_paths(workspace.folder(exercise))
+    except DaglingsError:
+        # Checking it will say what is wrong with the folder.
+        return True
 
 
 def not_started(exercise: Exercise) -> Result:

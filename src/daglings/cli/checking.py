@@ -87,9 +87,9 @@ def watch_command(parser: ArgumentParser) -> Command:
 def _watch(options: Namespace) -> int:
     workspace = current_workspace()
     grading.warm_up()
-    say("Watching your exercises. Save a file to have it checked; Ctrl-C ends this.")
+    greeting = "Watching your exercises. Save a file to have it checked; Ctrl-C ends this."
     with contextlib.suppress(KeyboardInterrupt):
-        for exercise in loop.saved_exercises(workspace):
+        for exercise in loop.saved_exercises(workspace, on_ready=lambda: say(greeting)):
             say(f"\n{'─' * 60}")
             _report(workspace, exercise, loop.check(workspace, exercise), alone=True)
     return 0

@@ -1,5 +1,6 @@
 """JupyterLab with a quiet log. It says one thing, which is where to go."""
 
+import logging
 import sys
 
 from jupyter_server.serverapp import ServerApp
@@ -7,6 +8,7 @@ from jupyterlab.labapp import LabApp
 
 
 def main() -> None:
+    logging.disable(logging.WARNING)
     server: ServerApp = LabApp.initialize_server(sys.argv[1:])  # type: ignore[no-untyped-call]
     server.io_loop.add_callback(lambda: print(f"\n    {server.local_url}\n", flush=True))
     server.start()

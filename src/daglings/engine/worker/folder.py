@@ -101,9 +101,16 @@ class RunFolder:
         return (self.dags / name).read_text(errors="replace")
 
     def disguise(self, value: _Value) -> _Value:
-        """Hide the folder's real path and the practice services' ports, which differ on every run."""
-        port = re.compile(rf"(?:(?<=127\.0\.0\.1:)|(?<=port=))({'|'.join(map(str, self.ports)) or 'PORT'})\b")
-        return _substitute(value, lambda text: port.sub("PORT", text.replace(str(self.root), RUN_FOLDER)))
+        """Hide what differs on every run: the folder's real path, practice ports and the process's id."""
+        ports = "|".join(map(str, self.ports)) or "PORT"
+        port = re.compile(rf"(?:(?<=127\.0\.0\.1:)|(?<=port=))({ports})\b")
+
+        def hide(text: str) -> str:
+            return port.sub(
+                "PORT", text.replace(str(self.root), RUN_FOLDER).replace(f", PID: {os.getpid()}", "")
+            )
+
+        return _substitute(value, hide)
 
     def collect(self) -> tuple[dict[str, bytes], list[str]]:
         """The working folder's files, and the names of those that are too large or too many."""

@@ -1,0 +1,115 @@
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from daglings import grading
+from daglings.authoring.verification import verify
+from daglings.course import Course
+from daglings.grading.draw import Draw
+
+ANNOUNCE = Course.bundled().exercise("announce_file")
+SOLUTION = ANNOUNCE.solution()["announce_file.py"]
+
+
+@pytest.fixture
+def with_grader(tmp_path):
+    """The exercise announce_file in a course of its own, with another grader or guide."""
+
+    def make(grader, guide=""):
+        files = {
+            "exercises/course.toml": 'version = 1\n[[lesson]]\nfolder = "1_a"\ntitle = "A"\nexercises = ["announce_file"]',
+            "exercises/1_a/announce_file/README.md": "# Title",
+            "exercises/1_a/announce_file/announce_file.py": ANNOUNCE.starter()["announce_file.py"],
+            "solutions/1_a/announce_file/announce_file.py": SOLUTION,
+            "solutions/1_a/announce_file/guide.toml": guide,
+            "tests/graders/1_a/test_announce_file.py": textwrap.dedent(grader),
+        }
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+        return Course(tmp_path).exercise("announce_file")
+
+    return make
+
+
+def test_feedback_gives_input_expected_and_got_and_no_grader_source():
+    result = grading.check(
+        ANNOUNCE, {"announce_file.py": SOLUTION.replace("{{ params.filename }}", "gauges.csv")}
+    )
+    assert (result.status, result.score, result.max_score) == ("failed", 2, 3)
+    ran_with, expected, got = result.checks[-1].message.splitlines()
+    assert ran_with == f'ran with   filename = "{expected.split()[-1]}"'
+    assert got == "got        Reading gauges.csv"
+
+
+def test_a_broken_file_fails_with_its_line():
+    result = grading.check(ANNOUNCE, {"announce_file.py": "\n\nimport nothing_here"})
+    assert (result.status, result.score) == ("failed", 0)
+    assert "No module named 'nothing_here' (announce_file.py:3)" in result.checks[0].message
+
+
+def test_a_missing_file_still_has_a_maximum():
+    result = grading.check(ANNOUNCE, {})
+    assert (result.status, result.max_score) == ("missing", 3)
+
+
+def test_points_and_a_time_limit_that_keeps_the_rest(with_grader):
+    exercise = with_grader("""
+        import pytest
+        @pytest.mark.points(5)
+        def test_fine(submission):
+            assert submission.parse().dag_id == "announce_file"
+        def test_hangs(submission):
+            submission.run(dag="while True: pass", timeout=0.5)
+    """)
+    result = grading.check(exercise, exercise.solution())
+    assert (result.score, result.max_score, [check.limit for check in result.checks]) == (
+        5,
+        6,
+        [None, "time"],
+    )
+
+
+@pytest.mark.parametrize(
+    "grader", ["def test_a(submission): oops", "def test_a(:", "def test_a(no_such_fixture): pass", ""]
+)
+def test_a_faulty_grader_is_our_error_and_not_a_fail(with_grader, grader):
+    exercise = with_grader(grader)
+    assert grading.check(exercise, exercise.solution()).status == "error"
+
+
+def test_verify_notices_a_grader_that_passes_anything(with_grader):
+    guide = '[[wrong]]\nwhy = "w"\nfails = "test_a"\nedits = [{ old = "Reading", new = "Writing" }]'
+    exercise = with_grader("def test_a(submission): assert submission.parse().tasks", guide)
+    [(_, _, problems)] = verify([exercise], seeds=1)
+    assert [problem.split(" passes")[0] for problem in problems] == ["the starter", "wrong variant (w)"]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [(None, 0), (SOLUTION, 0), (SOLUTION.replace("Reading", "Read"), 1)],
+    ids=["solutions", "right", "wrong"],
+)
+def test_plain_pytest_grades_the_solutions_or_a_submission(tmp_path, text, status):
+    (tmp_path / "announce_file.py").write_text(text or "")
+    (tmp_path / "conftest.py").write_text("raise SystemExit(7)")
+    option = [f"--submission={tmp_path}"] if text else []
+    command = [sys.executable, "-m", "pytest", "-pno:cacheprovider", str(ANNOUNCE.grader), *option]
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert finished.returncode == status
+    assert ("got        Read gauges.csv" in finished.stdout) == bool(status)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.text())
+def test_the_two_cases_repeat_and_never_agree(seed):
+    def values(case):
+        draw = Draw(seed, case)
+        return [draw.word(), draw.filename(), draw.date(), draw.number(1, 2)]
+
+    assert values(0) == values(0)
+    assert all(first != second for first, second in zip(values(0), values(1), strict=True))

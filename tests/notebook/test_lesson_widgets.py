@@ -1,0 +1,89 @@
+"""The widgets' behaviour, which nbval does not see."""
+
+import pytest
+from IPython.core.error import UsageError
+
+from daglings import questions
+from daglings.notebook import cells
+from daglings.notebook.panel import Panel
+from daglings.notebook.prediction import Prediction
+from daglings.notebook.tinkering import TinkerForm
+
+SAY = 'BashOperator(task_id="say", bash_command="echo {{ params.word }} {{ ds }}")'
+
+
+@pytest.fixture(autouse=True)
+def shown(monkeypatch):
+    pages = []
+    monkeypatch.setattr(cells, "_memory", type(cells._memory)())
+    monkeypatch.setattr(cells, "show", lambda text, rich: pages.append((text, rich)))
+    return pages
+
+
+def test_a_cell_takes_a_date_a_conf_and_sibling_files(dag_file):
+    cells.dagfile("scripts/say.sh", "echo {{ params.word }} {{ ds }}\n")
+    cell = dag_file('BashOperator(task_id="say", bash_command="scripts/say.sh")')
+    cells.dag("""--date 2024-02-29 --conf '{"word": "leap"}'""", cell)
+    assert cells.last_run()["say"].output == ["leap 2024-02-29"]
+    cells.rerun(date="2024-03-01")
+    assert cells.last_run()["say"].output == ["leap 2024-03-01"]
+
+
+def test_an_error_has_the_cells_own_line_number(shown):
+    cells.dag("", "x = 1\nnope\n")
+    assert "cell.py:3  nope" in shown[0][0]
+
+
+@pytest.mark.parametrize(
+    "line", ["--conf {a}", "--conf nothing", "--dat 2025", "--conf '{", "--date tomorrow"]
+)
+def test_bad_options_are_one_plain_message(line):
+    with pytest.raises(UsageError):
+        cells.dag(line, "x = 1")
+
+
+def test_the_learners_text_stays_text(shown, dag_file):
+    cells.dag(
+        "",
+        dag_file(r"""BashOperator(task_id="t", bash_command="printf '<script>\\033[2J{{ 1 }}'; exit 1")"""),
+    )
+    text, rich = shown[0]
+    assert "<script>" not in rich
+    assert "&lt;script&gt;" in rich
+    assert "\x1b" not in text
+
+
+def test_the_form_reruns_with_what_was_typed(dag_file):
+    cells.dag("""--conf '{"word": "one"}'""", dag_file(SAY))
+    form = TinkerForm(cells.last_request(), {"word": "two"})
+    form.fields["word"].value, form.date.value = "three", "2024-02-29"
+    form.run().join()
+    assert "three 2024-02-29" in form.outcome.value
+    form.date.value = "never"
+    form.run().join()
+    assert "year first" in form.outcome.value
+
+
+def test_a_prediction_explains_the_choice_and_the_answer(workspace):
+    question = questions.find_question(workspace.course, "conf_or_task_param")
+    prediction = Prediction(question)
+    prediction.choose(question.options[0]).join()
+    assert all(words in prediction.outcome.value for words in ("Not this time", "weakest", "The answer is C"))
+    prediction.choose(question.options[2]).join()
+    assert "Yes." in prediction.outcome.value
+
+
+def test_the_panel(workspace):
+    exercise = workspace.course.exercise("announce_file")
+    panel = Panel(workspace, exercise)
+    assert panel.first_look().status == "not_started"
+    for _ in range(3):
+        panel.hint_button.click()
+    assert (panel.help.value.count("<b>Hint"), panel.hint_button.disabled) == (3, True)
+    panel.solution_button.click()
+    assert "Solution: announce_file.py" in panel.help.value
+    assert workspace.answer(exercise) == exercise.starter()
+
+    (workspace.folder(exercise) / exercise.main_file).write_text(exercise.solution()[exercise.main_file])
+    panel.check().join()
+    assert "What to take from this" in panel.outcome.value

@@ -1,0 +1,52 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from daglings.errors import DaglingsError
+from daglings.files import MAX_TEXT_BYTES, decode
+from daglings.inputs import parse_date, parse_object
+
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(
+    words=st.lists(st.sampled_from(["café", "Zoë", "naïve", "€5", "señor", "“quoted”", "plain"]), max_size=4),
+    encoding=st.sampled_from(ENCODINGS),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_a_file_reads_the_same_however_it_was_saved(words, encoding, newline):
+    text = f'from airflow.sdk import DAG\n\nNOTE = "{" ".join(words)}"\n'
+    assert decode(text.replace("\n", newline).encode(encoding), "f.py") == text
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [(b"\x89PNG\0\0\0\r\xff", "not a text"), (b"x" * (MAX_TEXT_BYTES + 1), "2 MB")],
+    ids=["binary", "large"],
+)
+def test_what_is_not_a_text_file_is_refused(content, words):
+    with pytest.raises(DaglingsError, match=words):
+        decode(content, "f.py")
+
+
+@pytest.mark.parametrize(
+    "text", ["2025-03-14", " 2025/03/14 ", "20250314", "2025-03-14t01:00+01:00", "2025-03-14 00:00Z"]
+)
+def test_date_spellings(text):
+    assert parse_date(text) == parse_date("2025-03-14T00:00:00+00:00")
+
+
+def test_an_ambiguous_date_is_refused():
+    with pytest.raises(DaglingsError, match="year first"):
+        parse_date("01/02/2025")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["{'a': 1}", "[1]", '{"a": NaN}', '{"a":' + "[" * 60 + "]" * 60 + "}", "[" * 10**5],
+    ids=lambda text: text[:9],
+)
+def test_bad_conf_is_refused(text):
+    with pytest.raises(DaglingsError, match="--conf"):
+        parse_object(text, "--conf")

@@ -1,0 +1,99 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from daglings.errors import DaglingsError
+from daglings.workspace import Standing, Workspace
+
+
+@pytest.fixture
+def exercise(workspace):
+    return workspace.course.exercise("announce_file")
+
+
+@pytest.fixture
+def file(workspace, exercise):
+    return workspace.folder(exercise) / exercise.main_file
+
+
+def test_a_pass_goes_stale_with_the_file(workspace, exercise, file):
+    assert workspace.standing(exercise) == Standing("not_started")
+    file.write_text("right")
+    workspace.record(exercise, workspace.answer(exercise), "passed")
+    file.write_text("changed")
+    assert workspace.standing(exercise) == Standing("failed", stale=True)
+    file.write_text("right")
+    assert workspace.standing(exercise) == Standing("passed")
+    file.unlink()
+    assert workspace.standing(exercise) == Standing("missing")
+
+
+def test_two_writers_lose_nothing(workspace):
+    script = """
+import sys
+from daglings.workspace import Workspace
+workspace = Workspace.find()
+for exercise in list(workspace.course.exercises.values())[int(sys.argv[1]) :: 2]:
+    workspace.record(exercise, workspace.answer(exercise), "passed")
+"""
+    writers = [subprocess.Popen([sys.executable, "-c", script, half]) for half in "01"]
+    assert [writer.wait() for writer in writers] == [0, 0]
+    assert {standing.status for standing in workspace.standings().values()} == {"passed"}
+
+
+def test_a_crash_in_the_middle_of_a_write_loses_nothing(workspace, exercise):
+    workspace.take_hint(exercise)
+    script = """
+import os
+from daglings.workspace import Workspace
+os.fsync = lambda descriptor: os._exit(9)
+workspace = Workspace.find()
+workspace.take_hint(workspace.course.exercise("announce_file"))
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
+    assert len(workspace.take_hint(exercise)) == 2
+
+
+@pytest.mark.parametrize(("content", "words"), [('{"version": 99}', "newer Daglings"), ("{", "damaged")])
+def test_unreadable_progress_is_explained_and_left_alone(workspace, exercise, content, words):
+    progress = workspace.root / ".daglings/progress.json"
+    progress.write_text(content)
+    with pytest.raises(DaglingsError, match=words):
+        workspace.take_hint(exercise)
+    assert progress.read_text() == content
+
+
+def test_version_one_progress_opens(workspace, exercise):
+    stored = '{"version": 1, "exercises": {"announce_file": {"hints_taken": 2, "status": null, "checked": null}}}'
+    (workspace.root / ".daglings/progress.json").write_text(stored)
+    assert len(workspace.hints_taken(exercise)) == 2
+
+
+def test_every_reset_keeps_a_backup(workspace, exercise, file):
+    for attempt in (b"first\r\n", b"\xff\xfes\x00"):
+        file.write_bytes(attempt)
+        assert (workspace.reset(exercise) / file.name).read_bytes() == attempt
+        assert workspace.answer(exercise) == exercise.starter()
+    assert len(list((workspace.root / "backups").iterdir())) == 2
+
+
+def test_the_solution_goes_beside_the_answer_and_overwrites_nothing(workspace, exercise, file):
+    first = workspace.copy_solution(exercise) / file.name
+    assert workspace.answer(exercise) == exercise.starter()
+    first.write_text("my notes")
+    assert workspace.copy_solution(exercise) != first.parent
+    assert first.read_text() == "my notes"
+
+
+def test_in_a_checkout_the_starter_comes_from_git(workspace, exercise, file):
+    shutil.copytree(exercise.grader.parent, workspace.root / "tests/graders" / exercise.lesson)
+    for command in ("init -q", "add exercises", "-c user.name=t -c user.email=t@t.invalid commit -qm start"):
+        subprocess.run(["git", *command.split()], check=True)
+    file.write_text("mine")
+    checkout = Workspace(workspace.root)
+    in_checkout = checkout.course.exercise(exercise.id)
+    assert checkout.standing(in_checkout).stale
+    checkout.reset(in_checkout)
+    assert file.read_text() == exercise.starter()[file.name]
