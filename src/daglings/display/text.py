@@ -19,7 +19,7 @@ def printable(text: str) -> str:
 def run_text(run: Run, traceback: bool = False) -> str:
     blocks = [f"{mark(run.state).sign} {run_summary(run)}"]
     if run.parse_output:
-        blocks.append("While the file was parsed\n" + _rows([("output", _lines(run.parse_output))]))
+        blocks.append("While the file was parsed\n" + aligned([("output", _lines(run.parse_output))]))
     if run.state != "broken":
         blocks += [_task_text(run, task, traceback) for task in run.tasks]
     if run.error:
@@ -42,7 +42,7 @@ def _task_text(run: Run, task: TaskRun, traceback: bool) -> str:
     rows += [("note", note) for note in task.notes]
     if task.error:
         rows.append(("error", _error_text(run, task.error, traceback)))
-    return f"{mark(task.state).sign} {task.name} · {task_summary(task)}{after}\n{_rows(rows)}".rstrip()
+    return f"{mark(task.state).sign} {task.name} · {task_summary(task)}{after}\n{aligned(rows)}".rstrip()
 
 
 def _error_text(run: Run, error: Error, traceback: bool) -> str:
@@ -55,7 +55,7 @@ def _lines(lines: list[str]) -> str:
     return "\n".join(map(clip, [*lines[:_SHOWN_LINES], *more, lines[-1]] if more else lines))
 
 
-def _rows(rows: list[tuple[str, str]]) -> str:
+def aligned(rows: list[tuple[str, str]]) -> str:
     width = max((len(label) for label, _ in rows), default=0) + 4
     return "\n".join(
         f"  {label}".ljust(width) + text.replace("\n", "\n" + " " * width) for label, text in rows

@@ -1,6 +1,7 @@
 """Every use of a private name of Airflow's. tests/engine/test_private.py fails if an upgrade moves one."""
 
 import contextlib
+import copy
 import functools
 import os
 import sys
@@ -14,11 +15,13 @@ from airflow.dag_processing import dagbag
 from airflow.providers.standard.hooks import subprocess as subprocess_hook
 from airflow.sdk import DAG, BaseOperator
 from airflow.sdk._shared.secrets_masker import redact as _redact
+from airflow.sdk._shared.secrets_masker import reset_secrets_masker
 from airflow.sdk.bases import sensor
 from airflow.sdk.definitions import dag as dag_module
 from airflow.sdk.definitions._internal.templater import Templater
 from airflow.sdk.execution_time import supervisor, task_runner
 from airflow.sdk.importers.base import FilesystemDagDefinition
+from airflow.serialization.encoders import coerce_to_core_timetable
 
 # The places where the engine listens in or steps in: the owner of a name, and the name.
 SEAMS: dict[str, tuple[Any, str]] = {
@@ -76,6 +79,27 @@ def run_under_test() -> tuple[Any, Any]:
 def redact(value: Any) -> Any:
     """Mask the secrets that Airflow has seen so far, as it does in its logs."""
     return _redact(value)
+
+
+def forget_secrets() -> None:
+    reset_secrets_masker()
+
+
+def scheduler_timetable(dag: DAG) -> Any:
+    """A DAG's timetable as the scheduler has it. The SDK's own only holds the arguments."""
+    return coerce_to_core_timetable(dag.timetable)
+
+
+def in_another_run(ti: Any, task: BaseOperator, run: dict[str, Any]) -> Any:
+    """A copy of a running task instance, with another task and no context yet, in a run with these fields."""
+    fields = {name: copy.deepcopy(value) for name, value in ti if name not in ("task", "bundle_instance")}
+    other = ti.model_copy(update=fields | {"task": task, "run_id": run["run_id"]})
+    other._cached_template_context = None
+    told = other._ti_context_from_server = ti._ti_context_from_server.model_copy(deep=True)
+    # Through JSON, as the server sends it, so that dates and names have their usual types.
+    fields_as_sent = told.dag_run.model_copy(update=run).model_dump_json(warnings=False)
+    told.dag_run = told.dag_run.model_validate_json(fields_as_sent)
+    return other
 
 
 def as_template_field(value: Any, name: str) -> Any:
