@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from daglings import engine
 from daglings.cli.terminal import Command, mention_cold_start, say
+from daglings.engine.home import stop_servers
 
 
 def doctor_command(parser: ArgumentParser) -> Command:
@@ -26,5 +27,7 @@ def stop_command(parser: ArgumentParser) -> Command:
 
 
 def _stop(options: Namespace) -> int:
+    if stop_servers():
+        say("Airflow and its practice services have ended.")
     say("The engine has ended." if engine.stop() else "The engine was not running.")
     return 0

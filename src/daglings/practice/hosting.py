@@ -30,6 +30,7 @@ class Hosted:
 
     def __init__(self, name: str, folder: Path, scenario: dict[str, Any]) -> None:
         self._module = importlib.import_module(f"daglings.practice.{name}")
+        self.has_server = hasattr(self._module, "Service")
         self._folder = folder
         self._scenario = scenario
         self._listener = socket.create_server(("127.0.0.1", 0))
@@ -42,7 +43,7 @@ class Hosted:
         return dict(self._module.environment(self.port, self._folder, self._scenario))
 
     def start(self) -> None:
-        if hasattr(self._module, "Service"):
+        if self.has_server:
             threading.Thread(target=self._serve, daemon=True).start()
         else:
             self._close()

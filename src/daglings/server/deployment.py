@@ -1,0 +1,152 @@
+"""Starts Airflow's processes and the practice services, and ends them all again."""
+
+import contextlib
+import json
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import requests
+from filelock import FileLock, Timeout
+
+from daglings import practice
+from daglings.engine import processes
+from daglings.errors import DaglingsError
+from daglings.files import write_atomically
+from daglings.server import settings
+from daglings.workspace import Workspace
+
+# Without --skip-serve-logs, each of those two opens a port on every network interface.
+_COMPONENTS = {
+    "api-server": [],
+    "scheduler": ["--skip-serve-logs"],
+    "triggerer": ["--skip-serve-logs"],
+    "dag-processor": [],
+}
+_START_SECONDS = 600
+_STOP_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Deployment:
+    address: str
+    user: str
+    password: str
+    data_folder: Path
+    logs: Path
+    services: dict[str, str]
+    """The address of each practice service that has a server."""
+    components: dict[str, "subprocess.Popen[bytes]"]
+
+    def check_alive(self) -> None:
+        for name, process in self.components.items():
+            if process.poll() is not None:
+                raise DaglingsError(f"Airflow's {name} has ended. Its reason is in {self.logs / name}.log.")
+
+
+@contextlib.contextmanager
+def running(workspace: Workspace, port: int) -> Iterator[Deployment]:
+    """A deployment that is ready for use. It is on `port` if that is free, and on any other if not."""
+    home, data = workspace.root / ".daglings" / "airflow", workspace.root / "airflow_data"
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    data.mkdir(exist_ok=True)
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(home / "running.lock", timeout=0))
+        except Timeout:
+            raise DaglingsError(
+                "Airflow is already running on this workspace. `daglings stop` ends it."
+            ) from None
+        port = _free_port(port)
+        hosted = {name: practice.Hosted(name, data, {}) for name in practice.names()}
+        environment = settings.environment(workspace, home, port)
+        for service in hosted.values():
+            environment |= service.environment()
+            stack.callback(service.stop)
+        password = _password(home / settings.PASSWORDS)
+        components: dict[str, subprocess.Popen[bytes]] = {}
+        stack.callback(_end, components)
+
+        def start(name: str, *arguments: str) -> "subprocess.Popen[bytes]":
+            with (home / f"{name}.log").open("wb") as log:
+                components[name] = subprocess.Popen(
+                    [sys.executable, "-P", "-m", "airflow", name, *arguments],
+                    env=environment,
+                    cwd=data,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                    # Safe, since the services' threads start later. It covers this process being killed.
+                    preexec_fn=lambda: processes.signal_when_parent_ends(signal.SIGTERM),
+                )
+            return components[name]
+
+        if start("db", "migrate").wait() != 0:
+            raise DaglingsError(f"Airflow could not set up its database; see {home / 'db.log'}.")
+        del components["db"]
+        for name, arguments in _COMPONENTS.items():
+            start(name, *arguments)
+        for service in hosted.values():
+            service.start()
+        pages = {name: f"http://127.0.0.1:{one.port}/" for name, one in hosted.items() if one.has_server}
+        deployment = Deployment(
+            f"http://127.0.0.1:{port}", settings.USER, password, data, home, pages, components
+        )
+        _wait_until_healthy(deployment)
+        yield deployment
+
+
+def _free_port(wanted: int) -> int:
+    try:
+        probe = socket.create_server(("127.0.0.1", wanted))
+    except (OSError, OverflowError):
+        probe = socket.create_server(("127.0.0.1", 0))
+    with probe:
+        return int(probe.getsockname()[1])
+
+
+def _password(file: Path) -> str:
+    if not file.exists():
+        write_atomically(file, json.dumps({settings.USER: secrets.token_urlsafe(12)}).encode())
+    return str(json.loads(file.read_bytes())[settings.USER])
+
+
+def _wait_until_healthy(deployment: Deployment) -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    with requests.Session() as session:
+        session.trust_env = False  # A proxy cannot reach our loopback.
+        while time.monotonic() < deadline:
+            deployment.check_alive()
+            with contextlib.suppress(requests.RequestException):
+                health = session.get(f"{deployment.address}/api/v2/monitor/health", timeout=5).json()
+                if all(
+                    health[part]["status"] == "healthy"
+                    for part in ("scheduler", "triggerer", "dag_processor")
+                ):
+                    return
+            time.sleep(0.5)
+    raise DaglingsError(
+        f"Airflow was not ready after {_START_SECONDS} seconds. Its logs are in {deployment.logs}."
+    )
+
+
+def _end(components: dict[str, "subprocess.Popen[bytes]"]) -> None:
+    alive = [process for process in components.values() if process.poll() is None]
+    everyone = [member for process in alive for member in processes.family(psutil.Process(process.pid))]
+    try:
+        for process in alive:
+            process.terminate()
+        psutil.wait_procs(everyone, timeout=_STOP_SECONDS)
+    finally:
+        # Also on a second Ctrl-C.
+        processes.kill(everyone)
+        for process in alive:
+            process.wait()
