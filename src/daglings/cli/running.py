@@ -1,18 +1,22 @@
 """`run`."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from daglings import engine
-from daglings.cli.terminal import Command, mention_cold_start, say, say_json
+from daglings.cli.answering import take_part
+from daglings.cli.terminal import Command, mention_cold_start, say, say_json, warn
 from daglings.display.text import run_text
 from daglings.errors import DaglingsError
 from daglings.files import read_text
 from daglings.inputs import parse_date, parse_object, read_secrets_file
-from daglings.record import Inputs, Request
+from daglings.record import Inputs, Request, Run
 
 
 def _seconds(text: str) -> float:
@@ -48,6 +52,23 @@ def run_command(parser: ArgumentParser) -> Command:
         metavar="NAME=VALUE",
         help="set a variable; repeatable",
     )
+    parser.add_argument(
+        "--answers", default="{}", metavar="JSON", help='what people answer: {"TASK": {"choose": "Approve"}}'
+    )
+    parser.add_argument(
+        "--services",
+        default="{}",
+        metavar="JSON",
+        help='how practice services behave: {"review": {"decision": "approve"}}',
+    )
+    parser.add_argument(
+        "--live", action=BooleanOptionalAction, help="wait for you when a person is needed; on in a terminal"
+    )
+    parser.add_argument(
+        "--configure",
+        action="store_true",
+        help="start once you have saved a configuration in the review service",
+    )
     parser.add_argument("--dag-id", help="which DAG, if the file has several")
     parser.add_argument("--timeout", type=_seconds, default=60, metavar="S", help="seconds; by default, 60")
     parser.add_argument("--traceback", action="store_true", help="show full stack traces")
@@ -60,26 +81,58 @@ def _run(options: Namespace) -> int:
     source = read_text(path)
     if path.suffix.lower() != ".py":
         raise DaglingsError(f"{path.name} is not a Python file. Name the DAG's .py file.")
-    conf = read_text(Path(options.conf[1:])) if options.conf.startswith("@") else options.conf
-    inputs = Inputs(
-        date=None if options.no_date else options.date or datetime.now(UTC).replace(microsecond=0),
-        conf=parse_object(conf, "--conf"),
-        variables_file=read_secrets_file(options.variables),
-        connections_file=read_secrets_file(options.connections),
-        env=dict(options.env),
-    )
     request = Request(
         dag_file=path.name,
         files={path.name: source},
         folder=str(path.parent.resolve()),
-        inputs=inputs,
+        inputs=_inputs(options),
         dag_id=options.dag_id,
         timeout=options.timeout,
+        live=options.configure or (_is_at_a_terminal() if options.live is None else options.live),
     )
     mention_cold_start()
-    record = engine.run(request)
+    record = take_part(engine.RunJob(request)) if request.live else engine.run(request)
     if options.json:
         say_json(replace(record, sources={}))
     else:
         say(run_text(record, traceback=options.traceback))
+    if not request.live:
+        _mention_undecided_review(record, request.inputs)
     return 0 if record.state == "success" else 1
+
+
+def _inputs(options: Namespace) -> Inputs:
+    services = _object(options.services, "--services", dict[str, dict[str, Any] | bool])
+    if options.configure:
+        review = services.get("review")
+        services["review"] = (review if isinstance(review, dict) else {}) | {"configure_first": True}
+    return Inputs(
+        date=None if options.no_date else options.date or datetime.now(UTC).replace(microsecond=0),
+        conf=_object(options.conf, "--conf", dict[str, Any]),
+        variables_file=read_secrets_file(options.variables),
+        connections_file=read_secrets_file(options.connections),
+        env=dict(options.env),
+        services=services,
+        answers=_object(options.answers, "--answers", dict[str, dict[str, Any]]),
+    )
+
+
+def _object(given: str, option: str, shape: Any) -> dict[str, Any]:
+    text = read_text(Path(given[1:])) if given.startswith("@") else given
+    try:
+        return dict(msgspec.convert(parse_object(text, option), shape))
+    except msgspec.ValidationError:
+        raise DaglingsError(f"{option} must hold a JSON object under each name. See --help.") from None
+
+
+def _is_at_a_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
+def _mention_undecided_review(record: Run, inputs: Inputs) -> None:
+    reviews = record.services.get("review", {}).get("reviews", [])
+    if "review" not in inputs.services and any(review["status"] == "pending" for review in reviews):
+        warn(
+            "Nobody was there to decide the review. Add --live to decide it in the service's page, "
+            """or --services '{"review": {"decision": "approve"}}'."""
+        )

@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from daglings.engine import limits
+from daglings.engine import limits, scripts
 from daglings.engine.client import AIRFLOW_WORKER, Job
+from daglings.engine.scripts import Answer
 from daglings.record import Error, Request, Run
 
 _REASONS = {
@@ -24,12 +25,17 @@ class RunJob:
     """A run under way. Several of them go on side by side, on all cores."""
 
     def __init__(self, request: Request) -> None:
+        scripts.check(request.inputs)
         self.request = request
         self._job = Job(AIRFLOW_WORKER, request, timeout=request.timeout, live=request.live)
         self._record: Run | None = None
 
     def result(self, on_event: Callable[[dict[str, Any]], None] = lambda event: None) -> Run:
-        """Wait for the record. An event tells of a task's new state: `{"task": id, "state": state}`."""
+        """Wait for the record.
+
+        An event tells of a task's new state, `{"task": name, "state": state}`, or of what a person could now
+        do in a live run, `{"wanted": a live.Wanted}`.
+        """
         if self._record is None:
             self._record = self._wait(on_event)
         return self._record
@@ -38,22 +44,37 @@ class RunJob:
         """Tell a live run something; see `worker.conversation`."""
         self._job.send(message)
 
+    def answer(self, name: str, answer: Answer) -> None:
+        """Answer one of a live run's questions. If Airflow refuses, the question is asked again."""
+        self.send({"answers": name, "with": answer})
+
+    def leave(self) -> None:
+        """Tell a live run that nobody is there any more."""
+        self.send({"nobody": True})
+
     def cancel(self) -> None:
         self._job.close()
 
     def _wait(self, on_event: Callable[[dict[str, Any]], None]) -> Run:
         where = "while the file was being parsed"
+        gave_up: dict[str, Any] = {}
 
         def follow(event: dict[str, Any]) -> None:
             nonlocal where
             if "task" in event:
                 where = f"{'in' if event['state'] == 'running' else 'after'} the task {event['task']}"
+            elif "gave_up" in event:
+                gave_up.update(event)
             on_event(event)
 
         reply = self._job.wait(follow)
         record = msgspec.json.decode(reply.result, type=Run) if reply.result else Run(state="stopped")
         if record.state != "stopped":
             return record
+        if gave_up:
+            place = next((task.place for task in record.tasks if task.task_id == gave_up["task_id"]), None)
+            at = {} if place is None else msgspec.structs.asdict(place)
+            return replace(record, error=Error(type="", message=gave_up["gave_up"], **at))
         limit = record.limit or reply.stopped or "crash"
         message = _REASONS[limit].format(timeout=self.request.timeout, where=where)
         error = replace(record.error or Error(type="", message=""), message=message)

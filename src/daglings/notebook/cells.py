@@ -1,5 +1,6 @@
 """The cell magics. A cell's code goes to the engine, and never runs in the kernel."""
 
+import re
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -11,11 +12,15 @@ from daglings import engine, grading
 from daglings.display import html, text
 from daglings.engine.templates import Template, render
 from daglings.errors import DaglingsError, did_you_mean
+from daglings.notebook import live
 from daglings.notebook.options import CellOptions, to_inputs
 from daglings.notebook.showing import plain_errors, show
 from daglings.record import Inputs, Request, Run
 
 CELL_FILE = "cell.py"
+
+# What Airflow reads off the clock. The plain form of an output is stored and compared, so it leaves these out.
+_CLOCK_READINGS = re.compile(r"(?<=run duration of )[\d.]+|(?<='responded_at': ')[^']+")
 
 
 class _Memory:
@@ -46,12 +51,15 @@ def dag(line: str, cell: str) -> None:
     --date 2025-03-14 | --no-date    the logical date
     --conf '{"key": "value"}'        JSON, or the name of a dict; so too --variables, --connections, --env
     --data NAME                      a dict of files to put in the working folder
+    --live                           run in the background, and wait for you when a person is needed
+    --answers JSON, --services JSON  what scripted people and practice services do
     --timeout SECONDS, --dag-id ID, --parse-only
     """
     parser = CellOptions("%%dag", _memory.namespace)
     parser.add_argument("--timeout", type=float, default=20)
     parser.add_argument("--dag-id")
     parser.add_argument("--parse-only", action="store_true")
+    parser.add_argument("--live", action="store_true")
     options = parser.read(line)
     _memory.request = Request(
         dag_file=CELL_FILE,
@@ -62,7 +70,10 @@ def dag(line: str, cell: str) -> None:
         dag_id=options.dag_id,
         parse_only=options.parse_only,
     )
-    _run_and_show(_memory.request)
+    if options.live:
+        live.start(_memory.request, lambda run: setattr(_memory, "run", run))
+    else:
+        _run_and_show(_memory.request)
 
 
 @plain_errors()
@@ -117,4 +128,4 @@ def last_run() -> Run:
 
 def _run_and_show(request: Request) -> None:
     _memory.run = engine.run(request)
-    show(text.run_text(_memory.run), html.styled("run.html", run=_memory.run))
+    show(_CLOCK_READINGS.sub("…", text.run_text(_memory.run)), html.styled("run.html", run=_memory.run))

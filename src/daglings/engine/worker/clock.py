@@ -1,12 +1,10 @@
 """Skips Airflow's own waiting by moving the clock on. A sleep in the learner's code is real."""
 
-import asyncio
 import contextlib
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
 from unittest import mock
 
 import time_machine
@@ -14,14 +12,14 @@ import time_machine
 from daglings.engine.worker import private
 
 _real_sleep = time.sleep
-_real_async_sleep = asyncio.sleep
 _real_monotonic = time.monotonic
 
 
 class Clock:
-    def __init__(self, on_idle: Callable[[], None]) -> None:
-        """`on_idle` is called in place of the sleep that `dag.test()` takes when no task is ready."""
+    def __init__(self, on_idle: Callable[[], None], between_pokes: Callable[[float], None]) -> None:
+        """These stand in for the sleeps of `dag.test()`, when no task is ready, and of a sensor."""
         self._on_idle = on_idle
+        self._between_pokes = between_pokes
         self.skipped = 0.0
 
     @contextlib.contextmanager
@@ -30,7 +28,7 @@ class Clock:
             time_machine.travel(time.time()) as self._traveller,
             mock.patch.object(time, "sleep", self._sleep),
             mock.patch.object(time, "monotonic", self._monotonic),
-            private.wrapped("run_trigger", self._run_trigger),
+            private.wrapped("wait_sensor_sleep", lambda _, seconds: self._between_pokes(seconds)),
         ):
             yield
 
@@ -49,7 +47,7 @@ class Clock:
     def _sleep(self, seconds: float) -> None:
         caller = sys._getframe(1).f_code.co_filename
         if caller == private.SENSOR_FILE:
-            self.skip(seconds)
+            self._between_pokes(seconds)
         elif caller == private.DAG_TEST_FILE:
             self._on_idle()
         else:
@@ -59,11 +57,3 @@ class Clock:
         # Only sensors see the jump: it would set off every real time-out in the process.
         is_sensor = sys._getframe(1).f_code.co_filename == private.SENSOR_FILE
         return _real_monotonic() + (self.skipped if is_sensor else 0)
-
-    def _run_trigger(self, run: Callable[..., Any], *args: Any) -> Any:
-        async def sleep(seconds: float, result: Any = None) -> Any:
-            self.skip(seconds)
-            return await _real_async_sleep(0, result)
-
-        with mock.patch.object(asyncio, "sleep", sleep):
-            return run(*args)

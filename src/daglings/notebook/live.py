@@ -1,0 +1,134 @@
+"""A run that a person takes part in. It goes on in the background, so the kernel stays free."""
+
+import contextlib
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import ipywidgets
+import msgspec
+from msgspec.structs import replace
+
+from daglings import engine
+from daglings.display import html
+from daglings.engine.live import Page, Question, Wanted
+from daglings.engine.scripts import Answer
+from daglings.errors import DaglingsError, EngineError
+from daglings.notebook import showing
+from daglings.record import Request, Run
+
+# Each waiting run holds a copy of Airflow in memory.
+MAX_WAITING = 3
+
+_waiting: list["LiveRun"] = []
+
+
+class QuestionForm:
+    def __init__(self, question: Question, send: Callable[[Answer], None]) -> None:
+        self.question = question
+        self._send = send
+        self.fields = {name: self._field(name) for name in question.fields}
+        self.ticks = {
+            option: ipywidgets.Checkbox(option in question.defaults, description=option, indent=False)
+            for option in question.options
+            if question.multiple
+        }
+        choices = {"Send": None} if question.multiple else {option: option for option in question.options}
+        self.buttons = {
+            label: showing.button(label, partial(self._submit, option), button_style="primary")
+            for label, option in choices.items()
+        }
+        self.problem = ipywidgets.HTML()
+        heading = ipywidgets.HTML(html.styled("question.html", question=question))
+        row = ipywidgets.HBox(list(self.buttons.values()), layout={"flex_flow": "row wrap"})
+        self.widget = ipywidgets.VBox(
+            [heading, *self.fields.values(), *self.ticks.values(), row, self.problem]
+        )
+
+    def complain(self, problem: str) -> None:
+        self.problem.value = showing.note(problem, "bad") if problem else ""
+
+    def _field(self, name: str) -> ipywidgets.Text:
+        look = {"style": {"description_width": "8em"}, "layout": {"width": "min(40em, 95%)"}}
+        return ipywidgets.Text(self.question.as_typed(name), description=name, **look)
+
+    def _submit(self, option: str | None) -> None:
+        try:
+            form = {name: self.question.value_of(name, field.value) for name, field in self.fields.items()}
+        except DaglingsError as error:
+            return self.complain(str(error))
+        self.complain("")
+        chosen = [name for name, tick in self.ticks.items() if tick.value] if option is None else [option]
+        # The run may have just ended.
+        with contextlib.suppress(OSError):
+            self._send(Answer(chosen, form))
+
+
+class LiveRun:
+    def __init__(self, request: Request, on_end: Callable[[Run], None]) -> None:
+        self.request = replace(request, live=True)
+        self._on_end = on_end
+        self._job = engine.RunJob(self.request)
+        self._graph: Run | None = None
+        self._states: dict[str, str] = {}
+        self._ending = ""
+        self.pages: list[Page] = []
+        self.forms: dict[tuple[str, float], QuestionForm] = {}
+        self.view = ipywidgets.HTML(showing.note("Starting the run…"))
+        self._questions = ipywidgets.VBox()
+        self._stop = showing.button("Stop the run", partial(self.stop, "You stopped this run."), "9em")
+        self.widget = showing.panel(self.view, self._questions, self._stop)
+        self.thread = showing.fill_in_background(self.view, self._see_through)
+
+    def stop(self, why: str) -> None:
+        self._ending = f"{why} Run the cell to start another."
+        self._job.cancel()
+
+    def _see_through(self) -> str:
+        try:
+            self._graph = engine.run(replace(self.request, parse_only=True, live=False))
+            run = self._job.result(self._follow)
+        except (EngineError, ValueError, OSError):
+            if not self._ending:
+                raise
+            return showing.note(self._ending)
+        finally:
+            self._job.cancel()
+            self.widget.children = [self.view]
+        self._on_end(run)
+        return html.styled("run.html", run=run)
+
+    def _follow(self, event: dict[str, Any]) -> None:
+        if "task" in event:
+            self._states[event["task"].partition("[")[0]] = event["state"]
+            self.forms = {key: form for key, form in self.forms.items() if key[0] != event["task"]}
+        elif "wanted" in event:
+            wanted = msgspec.convert(event["wanted"], Wanted)
+            self.pages = wanted.pages
+            self.forms = {(one.name, one.asked_at): self._form_for(one) for one in wanted.questions}
+        assert self._graph
+        tasks = [replace(task, state=self._states.get(task.task_id)) for task in self._graph.tasks]
+        run = replace(self._graph, tasks=tasks)
+        self.view.value = html.styled("live.html", run=run, pages=self.pages, asking=bool(self.forms))
+        self._questions.children = [form.widget for form in self.forms.values()]
+
+    def _form_for(self, question: Question) -> QuestionForm:
+        """A form that is already there keeps what has been typed into it."""
+        form = self.forms.get((question.name, question.asked_at))
+        form = form or QuestionForm(question, partial(self._job.answer, question.name))
+        form.complain(question.refusal and f"Airflow refused that: {question.refusal}")
+        return form
+
+
+def start(request: Request, on_end: Callable[[Run], None]) -> LiveRun:
+    new = LiveRun(request, on_end)
+    source = request.files[request.dag_file]
+    for old in _waiting[:]:
+        if not old.thread.is_alive() or old.request.files[old.request.dag_file] == source:
+            _waiting.remove(old)
+            old.stop("A newer run of this DAG took this one's place.")
+    if len(_waiting) == MAX_WAITING:
+        _waiting.pop(0).stop(f"This run was ended, since only {MAX_WAITING} may wait at once.")
+    _waiting.append(new)
+    showing.show_widget(new.widget, "In JupyterLab, this run goes on in the background and waits for you.")
+    return new
