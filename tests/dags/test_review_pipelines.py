@@ -1,0 +1,80 @@
+"""Pipeline D and its package, run in the engine against the practice review service."""
+
+import pytest
+
+from daglings import engine
+from daglings.course import Course
+from daglings.record import Inputs, Request
+
+DAGS = Course.bundled().root / "dags"
+HEADER = "gauge,level_m\n"
+
+
+def run_dag(name, scenario=None, **inputs):
+    given = Inputs(date=None, services={"review": scenario or {}}, **inputs)
+    files = {name: (DAGS / name).read_text(encoding="utf-8")}
+    return engine.run(Request(dag_file=name, files=files, folder=str(DAGS), inputs=given))
+
+
+def published(run):
+    return {name.removeprefix("published/"): run.text(name) for name in run.files if "published/" in name}
+
+
+def test_an_approval_publishes_what_the_reviewer_saw_and_a_retry_asks_once():
+    scenario = {"decision": "approve", "after": 200, "comment": "Fine", "lost_replies": 1}
+    run = run_dag("review_in_the_loop.py", scenario | {"earlier": [{"subject": "Old", "status": "rejected"}]})
+    _, review = run.services["review"]["reviews"]
+    assert (run["request_review"].tries, run["wait_for_review"].result) == (2, "Fine")
+    assert run["wait_for_review"].history[0] == "up_for_reschedule"
+    assert published(run) == {"reviewed_gauges.csv": review["body"] + "\n"}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "error"),
+    [
+        (
+            {"decision": "reject", "comment": "Too high"},
+            "AirflowFailException: The reviewer said no: Too high",
+        ),
+        ({"decision": "approve", "after": 9 * 3600}, "AirflowSensorTimeout"),
+    ],
+)
+def test_nothing_is_published_without_an_approval_in_time(scenario, error):
+    run = run_dag("review_in_the_loop.py", scenario)
+    assert (run.state, run["wait_for_review"].tries, published(run)) == ("failed", 1, {})
+    assert str(run["wait_for_review"].error).startswith(error)
+
+
+def test_the_job_follows_the_saved_configuration():
+    saved = {"flood": {"column": "level_m", "minimum": 2, "maximum": 50}}
+    run = run_dag("review_on_the_loop.py", {"configurations": saved}, conf={"configuration": "flood"})
+    assert published(run) == {"clean_gauges.csv": f"{HEADER}bridge,2.87\nestuary,41.5\n"}
+    assert run["clean"].result == {"output": "clean_gauges.csv", "kept": 2, "dropped": 2}
+
+
+def test_a_failure_in_the_body_of_a_200_fails_the_task():
+    saved = {"gauges": {"column": "depth", "minimum": 0, "maximum": 1}}
+    run = run_dag("review_on_the_loop.py", {"configurations": saved})
+    assert (run.state, run["clean"].tries, published(run)) == ("failed", 1, {})
+    assert "no column depth" in run["clean"].error.message
+
+
+def test_three_answers_in_airflow():
+    answers = {
+        "set_limit": {"input": {"maximum": 2}},
+        "approve": {"choose": "Approve"},
+        "audience": {"choose": "Everyone"},
+    }
+    run = run_dag("review_in_airflow.py", answers=answers)
+    assert run["approve"].rendered["body"] == "Readings kept: 1. Readings dropped: 3."
+    assert published(run) == {"checked_gauges.csv": f"{HEADER}weir,1.42\n"}
+
+
+@pytest.mark.parametrize(
+    ("approve", "state", "kept"),
+    [({"choose": "Approve"}, "success", "success"), ({"never": True}, "failed", "upstream_failed")],
+)
+def test_silence_never_publishes(approve, state, kept):
+    run = run_dag("review_in_airflow.py", answers={"approve": approve})
+    assert (run.state, run["keep_internal"].state, published(run)) == (state, kept, {})
+    assert run["clean"].result["kept"] == 2
