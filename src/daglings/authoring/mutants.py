@@ -1,0 +1,157 @@
+"""Small mechanical changes to a solution, each of which a good grader notices."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+_FLIPPED = {
+    "==": "!=",
+    "!=": "==",
+    "<": ">=",
+    "<=": ">",
+    ">": "<=",
+    ">=": "<",
+    "is not": "is",
+    "is": "is not",
+}
+_FLIPPED |= {"not in": "in", "in": "not in"}
+_OTHER_DATE = {
+    "ds": "ds_nodash",
+    "ds_nodash": "ds",
+    "ts": "ds",
+    "logical_date": "run_after",
+    "run_after": "logical_date",
+    "data_interval_start": "data_interval_end",
+    "data_interval_end": "data_interval_start",
+}
+_ON_THE_COURSE_DATE = {"ds": "2025-03-14", "ds_nodash": "20250314"}
+
+_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}")
+_FILTER = re.compile(r"\s*\|\s*\w+(?:\((?:[^()]|\([^()]*\))*\))?")
+_DATE = re.compile(rf"\b(?:{'|'.join(_OTHER_DATE)})\b")
+_SYMBOL = re.compile(r"(?<= )(?:==|!=|<=|>=|<|>|is not|is)(?= )")
+_OPERATOR = re.compile(r"==|!=|<=|>=|<|>|\bis not\b|\bis\b|\bnot in\b|\bin\b")
+_QUOTED = re.compile(r"""(\\?["'])((?:\$\w+|\$\{\w+\}|\{\{[^{}]*\}\})[^"'\s\\]*)\1""")
+
+
+class Change(NamedTuple):
+    kind: str
+    start: int
+    end: int
+    new: str
+
+
+class Mutant(NamedTuple):
+    label: str
+    """Names the mutant without a line number, so that it outlives edits elsewhere in the file."""
+    line: int
+    files: dict[str, str]
+
+
+def mutants(solution: dict[str, str], starter: dict[str, str], params: dict[str, Any]) -> Iterator[Mutant]:
+    """The mutants of the lines that a learner writes. `params` are the defaults that they might paste in."""
+    for name, text in solution.items():
+        given = {line.strip() for line in starter.get(name, "").split("\n")}
+        changes = (
+            _Python(text).changes(params) if name.endswith(".py") else _in_text(text, 0, len(text), params)
+        )
+        seen: Counter[str] = Counter()
+        for change in sorted(set(changes), key=lambda change: (change.start, change)):
+            first, last = (text.count("\n", 0, offset) for offset in (change.start, change.end))
+            mutated = text[: change.start] + change.new + text[change.end :]
+            if given.issuperset(line.strip() for line in text.split("\n")[first : last + 1]):
+                continue
+            if name.endswith(".py") and not _is_python(mutated):
+                continue
+            label = (
+                f"{name}: {change.kind}: {' '.join(text[change.start : change.end].split()).strip(',')[:70]}"
+            )
+            seen[label] += 1
+            yield Mutant(
+                label + (f" ({seen[label]})" if seen[label] > 1 else ""),
+                first + 1,
+                solution | {name: mutated},
+            )
+
+
+def _is_python(text: str) -> bool:
+    try:
+        ast.parse(text)
+    except SyntaxError:
+        return False
+    return True
+
+
+def _in_text(text: str, start: int, end: int, params: dict[str, Any]) -> Iterator[Change]:
+    """Changes to the Jinja and the shell in one stretch of a file."""
+    for quoted in _QUOTED.finditer(text, start, end):
+        yield Change("drop quotes", *quoted.span(), quoted[2])
+    for tag in _TAG.finditer(text, start, end):
+        if tag[0].startswith("{{"):
+            expression = tag[0].strip("{}- ")
+            constant = _ON_THE_COURSE_DATE.get(expression, params.get(expression.removeprefix("params."), 1))
+            yield Change("make constant", *tag.span(), str(constant))
+        for found in _FILTER.finditer(text, *tag.span()):
+            yield Change("drop filter", *found.span(), "")
+        for found in _DATE.finditer(text, *tag.span()):
+            other = _OTHER_DATE[found[0]]
+            needs_owner = other == "run_after" and text[found.start() - 1] != "."
+            yield Change("swap date", *found.span(), "dag_run." * needs_owner + other)
+        for found in _SYMBOL.finditer(text, *tag.span()):
+            yield Change("flip comparison", *found.span(), _FLIPPED[found[0]])
+
+
+class _Python:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._lines = text.split("\n")
+
+    def _span(self, node: Any) -> tuple[int, int]:
+        def offset(line: int, column: int) -> int:
+            # The syntax tree counts columns in bytes.
+            before = sum(len(one) + 1 for one in self._lines[: line - 1])
+            return before + len(self._lines[line - 1].encode()[:column].decode())
+
+        return offset(node.lineno, node.col_offset), offset(node.end_lineno, node.end_col_offset)
+
+    def _drop(self, kind: str, node: ast.AST) -> Change:
+        start, end = self._span(node)
+        return Change(kind, start, end + self._text.startswith(",", end), "")
+
+    def changes(self, params: dict[str, Any]) -> Iterator[Change]:
+        nodes = list(ast.walk(ast.parse(self._text)))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        for node in nodes:
+            if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:
+                start, end = self._span(node)
+                yield from _in_text(self._text, start + 1, end - 1, params)
+            elif isinstance(node, ast.keyword) and node.arg != "task_id":
+                yield self._drop("drop argument", node)
+            elif isinstance(node, ast.Compare):
+                between = self._span(node.left)[1], self._span(node.comparators[0])[0]
+                if found := _OPERATOR.search(self._text, *between):
+                    (start, end), at = self._span(node), found.span()
+                    flipped = self._text[start : at[0]] + _FLIPPED[found[0]] + self._text[at[1] : end]
+                    yield Change("flip comparison", start, end, flipped)
+            elif isinstance(node, ast.Expr):
+                yield from self._dependencies(node)
+            elif isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(
+                node.value, ast.Tuple | ast.List
+            ):
+                if re.match(r"template_(fields|ext)\b", ast.unparse(node)):
+                    yield from (self._drop("drop template field", field) for field in node.value.elts)
+
+    def _dependencies(self, statement: ast.Expr) -> Iterator[Change]:
+        chain: list[str] = []
+        node = statement.value
+        while isinstance(node, ast.BinOp) and isinstance(node.op, ast.RShift):
+            chain.insert(0, ast.unparse(node.right))
+            node = node.left
+        if chain:
+            chain.insert(0, ast.unparse(node))
+            for arrow in range(1, len(chain)):
+                before, after = " >> ".join(chain[:arrow]), " >> ".join(chain[arrow:])
+                yield Change(f"drop arrow {arrow}", *self._span(statement), f"{before}; {after}")
+                yield Change(f"reverse arrow {arrow}", *self._span(statement), f"{before} << {after}")
