@@ -33,6 +33,7 @@ _FILTER = re.compile(r"\s*\|\s*\w+(?:\((?:[^()]|\([^()]*\))*\))?")
 _DATE = re.compile(rf"\b(?:{'|'.join(_OTHER_DATE)})\b")
 _SYMBOL = re.compile(r"(?<= )(?:==|!=|<=|>=|<|>|is not|is)(?= )")
 _OPERATOR = re.compile(r"==|!=|<=|>=|<|>|\bis not\b|\bis\b|\bnot in\b|\bin\b")
+_DECLARATION = re.compile(r"template_(fields|ext)\b")
 _QUOTED = re.compile(r"""(\\?["'])((?:\$\w+|\$\{\w+\}|\{\{[^{}]*\}\})[^"'\s\\]*)\1""")
 
 
@@ -137,11 +138,9 @@ class _Python:
                     yield Change("flip comparison", start, end, flipped)
             elif isinstance(node, ast.Expr):
                 yield from self._dependencies(node)
-            elif isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(
-                node.value, ast.Tuple | ast.List
-            ):
-                if re.match(r"template_(fields|ext)\b", ast.unparse(node)):
-                    yield from (self._drop("drop template field", field) for field in node.value.elts)
+            elif isinstance(node, ast.Assign | ast.AnnAssign) and _DECLARATION.match(ast.unparse(node)):
+                fields = node.value.elts if isinstance(node.value, ast.Tuple | ast.List) else []
+                yield from (self._drop("drop template field", field) for field in fields)
 
     def _dependencies(self, statement: ast.Expr) -> Iterator[Change]:
         chain: list[str] = []

@@ -34,6 +34,7 @@ class Job:
         self._opening = Opening("job", module, timeout, live)
         self._body = body
         self._closed = False
+        self._has_begun = False
         self._channel = _open(self._opening, body)
 
     def send(self, body: Any) -> None:
@@ -47,6 +48,10 @@ class Job:
                     return reply
                 if self._closed:
                     raise EngineError("The run was cancelled.")
+                if self._opening.live and self._has_begun:
+                    raise EngineError(
+                        "The engine was stopped while this run was waiting. Start the run again."
+                    )
                 # The engine was killed or upgraded. A new one starts the job afresh.
                 self._channel.close()
                 self._channel = _open(self._opening, self._body)
@@ -63,6 +68,7 @@ class Job:
             if kind == channel.FAULT:
                 raise EngineError(msgspec.json.decode(body))
             if kind == channel.EVENT:
+                self._has_begun = True
                 on_event(msgspec.json.decode(body))
             elif kind == channel.STOPPED:
                 stopped = msgspec.json.decode(body)

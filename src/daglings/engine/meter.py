@@ -8,6 +8,7 @@ import psutil
 
 from daglings.engine import limits, processes
 from daglings.engine.channel import Opening
+from daglings.engine.live import WAITING_FILE
 
 OUTPUT_FILE = "output"
 
@@ -18,6 +19,7 @@ class Meter:
     def __init__(self, worker: psutil.Process, folder: Path, opening: Opening) -> None:
         self._worker = worker
         self._output = folder / OUTPUT_FILE
+        self._waiting = folder / WAITING_FILE
         self._opening = opening
         self._spent = 0.0
         self._read_at = time.monotonic()
@@ -30,7 +32,8 @@ class Meter:
         self.seen = {process for process in self.seen if process.is_running()} | set(family)
         cpu, memory, runnable = self._sample(family)
         now = time.monotonic()
-        self._spent += max(cpu - self._cpu, 0 if runnable or self._opening.live else now - self._read_at)
+        is_free = runnable or (self._opening.live and self._waiting.exists())
+        self._spent += max(cpu - self._cpu, 0 if is_free else now - self._read_at)
         self._cpu, self._read_at = cpu, now
         if memory > limits.MEMORY_BYTES:
             return "memory"

@@ -75,6 +75,8 @@ def _describe_inputs(inputs: Inputs) -> str:
         parts.append(f"run_after {inputs.run_after.isoformat(' ')}")
     parts += [f"variable {key} = {show(value)}" for key, value in inputs.variables.items()]
     parts += [f"connection {key} = {show(value)}" for key, value in inputs.connections.items()]
+    parts += [f"{key} service set to {show(value)}" for key, value in inputs.services.items()]
+    parts += [f"answer to {key} = {show(value)}" for key, value in inputs.answers.items()]
     parts += [f"${key} = {show(value)}" for key, value in inputs.env.items()]
     parts += [f"files {', '.join(map(show, inputs.data))}"] if inputs.data else []
     return "\n".join(parts)

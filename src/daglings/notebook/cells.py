@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 
 from daglings import engine, grading
 from daglings.display import html, text
+from daglings.display.template_text import rendered_text
 from daglings.engine.templates import Template, render
 from daglings.errors import DaglingsError, did_you_mean
 from daglings.notebook import live
@@ -96,8 +97,7 @@ def template(line: str, cell: str) -> None:
     inputs = to_inputs(vars(options), _memory.files)
     given = Template(text=cell.removesuffix("\n"), params=options.params, native=options.native)
     rendered = render(replace(given, inputs=inputs, files=_memory.files))
-    value = rendered.value if rendered.type == "str" else f"{rendered.value!r}  ({rendered.type})"
-    show(f"✗ {rendered.error}" if rendered.error else value, html.styled("rendered.html", rendered=rendered))
+    show(rendered_text(rendered), html.styled("rendered.html", rendered=rendered))
 
 
 def last_request(**changes: Any) -> Request:

@@ -61,7 +61,13 @@ class Hosted:
             if self._stopped not in select.select([self._listener, self._stopped], [], [])[0]:
                 self._service = self._module.Service(self._folder, self._scenario)
                 config = uvicorn.Config(
-                    self._service.app, log_config=None, access_log=False, lifespan="off", ws="none"
+                    self._service.app,
+                    log_config=None,
+                    # The server shares a run's process, where its chatter would pass for a task's output.
+                    log_level="error",
+                    access_log=False,
+                    lifespan="off",
+                    ws="none",
                 )
                 self._server = _PromptServer(config)
                 asyncio.run(self._server.serve([self._listener]))

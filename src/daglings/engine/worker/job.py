@@ -31,7 +31,7 @@ def serve(folder: Path, link: Channel) -> None:
         return
     request = msgspec.json.decode(body, type=Request)
     worker_id = os.getpid()
-    conversation.begin(link)
+    conversation.begin(link, folder)
 
     def answer(record: Run) -> NoReturn:
         signal.signal(signal.SIGUSR1, signal.SIG_IGN)

@@ -61,6 +61,22 @@ class Observer:
         if self._current:
             self._update(notes=[*self._task.notes, text])
 
+    def while_waiting(
+        self, key: tuple[str, int], *, note: str = "", state: str = "", xcom: dict[str, Any] | None = None
+    ) -> None:
+        """What a task's trigger printed, what the engine did about its wait, or how its trigger ended it."""
+        running, self._current = self._current, key
+        self._collect_output()
+        self._update(waited=round(self._clock.skipped - self._skipped_before[key]))
+        if note and note not in self._task.notes:
+            self.note(note)
+        if state:
+            self._update(
+                state=state, history=[*self._task.history, state], xcom=self._task.xcom | (xcom or {})
+            )
+            conversation.announce({"task": self._task.name, "state": state})
+        self._current = running
+
     @property
     def _task(self) -> TaskRun:
         assert self._current

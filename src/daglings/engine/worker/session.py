@@ -83,7 +83,7 @@ class Session:
         with (
             # dag.test() would parse the whole folder again, and with it any other DAG that lies there.
             private.wrapped("parse_bundle", lambda *_, **__: parsed.bag),
-            pacer.pacing(),
+            pacer.pacing(self._observer.while_waiting),
             self._observer.observing(),
             ending_background_processes(self._observer.note),
         ):
