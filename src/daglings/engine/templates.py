@@ -2,35 +2,16 @@
 
 from typing import Any
 
-import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
-from daglings.engine.runs import run
-from daglings.record import Error, Inputs, Request
+from daglings.engine import standby
+from daglings.errors import DaglingsError
+from daglings.record import Error, Inputs
 
-_DAG = """
-import json
-from pathlib import Path
-
-from airflow.sdk import DAG, BaseOperator
-
-given = json.loads(Path(__file__).with_name("given.json").read_text())
+MAX_CHARACTERS = 50_000
 
 
-class Render(BaseOperator):
-    template_fields = ("template",)
-
-    def execute(self, context):
-        pass
-
-
-with DAG("template", params=given["params"], render_template_as_native_obj=given["native"]):
-    Render(task_id="render").template = given["template"]
-"""
-
-
-class Template(Struct, frozen=True, kw_only=True):
+class Template(Struct, frozen=True, kw_only=True, tag=True):
     text: str
     params: dict[str, Any] = {}
     native: bool = False
@@ -39,16 +20,41 @@ class Template(Struct, frozen=True, kw_only=True):
     """Templates that it may include or import."""
 
 
+class Spot(Struct, frozen=True):
+    """Where a template failed."""
+
+    file: str | None
+    """None for the template itself, as against one that it includes."""
+    line: int
+    text: str
+    """The whole of that line."""
+    spans: list[tuple[int, int]]
+    """The columns at which each suspect part of the line starts and ends."""
+
+
 class Rendered(Struct, frozen=True):
     value: Any = None
+    """As Airflow stores a rendered field: JSON, with secrets masked."""
     type: str = ""
     error: Error | None = None
+    shown: str = ""
+    """Text as it is, and any other value as Python writes it."""
+    spot: Spot | None = None
+    advice: str = ""
+    """What to try after a mistake, such as a near name."""
+
+
+def check_length(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise DaglingsError(
+            f"This template has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "
+            "Render a part of it."
+        )
 
 
 def render(template: Template) -> Rendered:
-    given = {"template": template.text, "params": template.params, "native": template.native}
-    files = template.files | {"template.py": _DAG, "given.json": msgspec.json.encode(given).decode()}
-    record = run(Request(dag_file="template.py", files=files, inputs=template.inputs))
-    if error := record.error or record["render"].error:
-        return Rendered(error=replace(error, file=None, line=None))
-    return Rendered(record["render"].rendered["template"], record["render"].rendered_types["template"])
+    check_length(template.text)
+    try:
+        return standby.ask(template, Rendered, template.inputs, template.files)
+    except standby.Unanswered as problem:
+        return Rendered(error=problem.error)

@@ -1,0 +1,105 @@
+"""The plain forms of a rendered template, of the context and of a schedule."""
+
+import json
+import textwrap
+from datetime import datetime, tzinfo
+
+from daglings.display import shell
+from daglings.display.marks import clip
+from daglings.display.text import aligned, printable
+from daglings.engine.context import Entry
+from daglings.engine.schedules import Forecast, ScheduledRun
+from daglings.engine.templates import Rendered, Spot, Template
+
+NEEDS_DATE = "† vanishes when the run has no logical date"
+
+
+def date_text(date: datetime | None) -> str:
+    return date.isoformat().removesuffix("T00:00:00+00:00") if date else ""
+
+
+def rendered_text(rendered: Rendered) -> str:
+    if rendered.error:
+        lines = [f"✗ {rendered.error}", _spot_text(rendered.spot) if rendered.spot else "", rendered.advice]
+        return "\n".join(filter(None, lines))
+    if rendered.type == "str":
+        return rendered.shown
+    return f"{rendered.shown}  ({rendered.type})\n{rendered.advice}".rstrip()
+
+
+def _spot_text(spot: Spot) -> str:
+    label = f"{spot.file + ', ' if spot.file else ''}line {spot.line}: "
+    carets = ""
+    for start, end in spot.spans:
+        carets = carets.ljust(start) + "^" * (end - start)
+    line = spot.text.replace("\t", " ")
+    return f"{label}{line}\n{' ' * len(label)}{carets}".rstrip()
+
+
+def playground_text(template: Template, rendered: Rendered, as_shell: bool) -> str:
+    given = {"params": template.params, "conf": template.inputs.conf, "variables": template.inputs.variables}
+    rows = [("template", template.text)]
+    rows += [(name, json.dumps(value, ensure_ascii=False)) for name, value in given.items() if value]
+    rows += [("logical date", date_text(template.inputs.date) or "none")]
+    rows += [("rendering", "native")] if template.native else []
+    rows += [("result", clip(rendered_text(rendered)))]
+    if as_shell and rendered.type == "str":
+        rows.append(("shell words", _words_text(shell.split(rendered.shown))))
+    return printable(f"Template playground. In JupyterLab, the result follows as you type.\n{aligned(rows)}")
+
+
+def _words_text(split: shell.Split) -> str:
+    lines = [
+        " ".join(f"[{one.text}]" if one.kind == "word" else one.text for one in line) for line in split.lines
+    ]
+    effects = [
+        f"! {one.text} {', '.join(one.effects)}" for line in split.lines for one in line if one.effects
+    ]
+    return "\n".join([*lines, *effects, *([f"✗ {split.problem}"] if split.problem else [])])
+
+
+def context_text(entries: list[Entry], search: str) -> str:
+    """Attributes are left out, since many of them differ from run to run."""
+    listed = [one for one in entries if one.kind == "variable" or (search and one.kind != "attribute")]
+    rows = [[one.kind, one.name + " †" * one.needs_date, one.type, _value_text(one)] for one in listed]
+    heading = f"matching {search!r}" if search else "that a template can use"
+    blocks = [f"Context explorer: names {heading}. In JupyterLab, you can search them all.", _table(rows)]
+    blocks += [f"  {NEEDS_DATE}"] if any(one.needs_date for one in listed) else []
+    for kind in () if search else ("macro", "filter", "function"):
+        names = ", ".join(one.name for one in entries if one.kind == kind)
+        blocks.append(textwrap.fill(f"{kind}s: {names}", 96, initial_indent="  ", subsequent_indent="    "))
+    return "\n".join(filter(None, blocks))
+
+
+def _value_text(entry: Entry) -> str:
+    if not entry.is_plain:
+        return entry.usage
+    return f"{entry.usage} → {entry.value}" if entry.usage else entry.value
+
+
+def clock_text(date: datetime, zone: tzinfo) -> str:
+    return f"{date.astimezone(zone):%Y-%m-%d %H:%M %Z}"
+
+
+def interval_text(run: ScheduledRun) -> str:
+    start, end = run.interval
+    hours = (end - start).total_seconds() / 3600
+    return f"{round(hours, 2):g} h, to {end:%Y-%m-%d %H:%M}" if hours else "zero width"
+
+
+def forecast_text(forecast: Forecast, heading: str, template: str, zone: tzinfo) -> str:
+    if forecast.problem:
+        return printable(f"Schedule timeline: {heading}\n  ✗ {forecast.problem}")
+    rows = [["run starts", "logical date (UTC)", "data interval (UTC)", template]]
+    for run in forecast.runs:
+        value = f"✗ {run.rendered.error}" if run.rendered.error else run.rendered.shown
+        rows.append(
+            [clock_text(run.run_after, zone), f"{run.logical_date:%Y-%m-%d %H:%M}", interval_text(run), value]
+        )
+    return printable(f"Schedule timeline: {heading} · {forecast.timetable}\n{_table(rows)}")
+
+
+def _table(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).replace("\n", "↵") for row in rows]
+    return "\n".join(f"  {line}".rstrip() for line in lines)

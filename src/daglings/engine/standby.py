@@ -1,0 +1,159 @@
+"""Runs that stay open to answer questions, so that each answer takes milliseconds and not a new run."""
+
+import atexit
+import contextlib
+import queue
+import threading
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from daglings.engine.runs import RunJob
+from daglings.errors import DaglingsError, EngineError
+from daglings.record import COURSE_DATE, Error, Inputs, Request, Run
+
+COMPUTING_SECONDS = 2.0
+WAITING_SECONDS = 15.0
+IDLE_SECONDS = 300.0
+KEPT_RUNS = 2
+
+# All the computing that one run may do. Each answer has its own, far lower, limit.
+_LIFETIME_SECONDS = 24 * 3600
+_DAG_FILE = "template.py"
+_DAG = """
+from airflow.sdk import DAG
+
+from daglings.engine.worker.standby import Answering
+
+with DAG("template"):
+    Answering(task_id="render")
+"""
+
+_Answer = TypeVar("_Answer")
+
+
+class Unanswered(Exception):
+    """The question ended its run, or the run could not start with the given inputs."""
+
+    def __init__(self, error: Error) -> None:
+        self.error = error
+
+
+class _StandbyRun:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self._job = RunJob(request)
+        self._questions: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
+        self._replies: queue.SimpleQueue[dict[str, Any] | Run | Exception] = queue.SimpleQueue()
+        self._asked: dict[str, Any] | None = None
+        threading.Thread(target=self._follow, daemon=True).start()
+
+    def ask(self, question: dict[str, Any]) -> dict[str, Any] | Run:
+        """The reply, or the run's record if it ended without giving one."""
+        self._questions.put(question)
+        try:
+            reply = self._replies.get()
+            if isinstance(reply, Exception):
+                raise reply
+        except BaseException:
+            self.end()
+            raise
+        return reply
+
+    def end(self) -> None:
+        self._job.cancel()
+        self._questions.put(None)
+
+    def _follow(self) -> None:
+        try:
+            self._replies.put(self._job.result(self._on_event))
+        except Exception as error:
+            self._replies.put(error)
+
+    def _on_event(self, event: dict[str, Any]) -> None:
+        if "answer" in event:
+            self._asked = None
+            self._replies.put(event)
+        elif "listening" not in event:
+            return
+        # Waiting here, and not on the socket, keeps an idle run from restarting an engine that was stopped.
+        # A question that is still open was lost with an engine, and goes to the new one.
+        self._asked = self._asked or self._questions.get()
+        if self._asked:
+            with contextlib.suppress(OSError):
+                self._job.send(self._asked)
+
+
+_idle: list[_StandbyRun] = []
+_idle_lock = threading.Lock()
+
+
+def ask(
+    question: msgspec.Struct, answer: type[_Answer], inputs: Inputs, files: dict[str, str] | None = None
+) -> _Answer:
+    """Put a question to a task that is running with these inputs; see `worker.standby`."""
+    seconds = {"computing": COMPUTING_SECONDS, "waiting": WAITING_SECONDS, "idle": IDLE_SECONDS}
+    message = {"question": question, "inputs": inputs, "seconds": seconds}
+    try:
+        msgspec.json.encode(message)
+    except (TypeError, ValueError) as error:
+        raise DaglingsError(f"Airflow can only be given plain text and JSON values: {error}.") from None
+    # These come with each question, so runs that differ in nothing else are interchangeable.
+    dated = replace(inputs, conf={}, variables={})
+    shared = replace(dated, date=COURSE_DATE, run_after=None)
+    reply = _reply(message, shared, files or {})
+    if reply["changed_the_run"] and dated != shared:
+        # Airflow stores an XCom only for a run that its database knows.
+        reply = _reply(message, dated, files or {})
+    return msgspec.convert(reply["answer"], answer)
+
+
+def _reply(message: dict[str, Any], inputs: Inputs, files: dict[str, str]) -> dict[str, Any]:
+    files = files | {_DAG_FILE: _DAG}
+    request = Request(dag_file=_DAG_FILE, files=files, inputs=inputs, timeout=_LIFETIME_SECONDS, live=True)
+    # The second go is for a run that had ended while it was idle.
+    for _ in range(2):
+        run = _take(request)
+        reply = run.ask(message)
+        if isinstance(reply, dict):
+            finish = _StandbyRun.end if reply["changed_the_run"] else _keep
+            finish(run)
+            return reply
+        if reply.state != "success":
+            raise Unanswered(_why_it_ended(reply))
+    raise EngineError("The run that renders templates keeps ending. Try `daglings doctor`.")
+
+
+def _why_it_ended(record: Run) -> Error:
+    if record.state != "stopped":
+        error = record.error or record["render"].error or Error(type="", message="The run failed.")
+        return replace(error, file=None, line=None)
+    return Error(
+        type="",
+        message=f"Stopped. A template may compute for {COMPUTING_SECONDS:g} seconds, or wait for "
+        f"{WAITING_SECONDS:g}. Look for a huge loop, a huge value or a sleep.",
+    )
+
+
+def _take(request: Request) -> _StandbyRun:
+    with _idle_lock:
+        for run in reversed(_idle):
+            if run.request == request:
+                _idle.remove(run)
+                return run
+    return _StandbyRun(request)
+
+
+def _keep(run: _StandbyRun) -> None:
+    with _idle_lock:
+        _idle.append(run)
+        while len(_idle) > KEPT_RUNS:
+            _idle.pop(0).end()
+
+
+@atexit.register
+def end_idle_runs() -> None:
+    with _idle_lock:
+        while _idle:
+            _idle.pop().end()

@@ -1,0 +1,100 @@
+"""Finds the part of a template that an error is about, and the name that may have been meant."""
+
+import os
+import re
+import traceback
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import jinja2
+from airflow.sdk import macros
+from jinja2.utils import missing
+
+from daglings.engine.templates import Spot, Template
+from daglings.errors import did_you_mean
+
+_TAG = re.compile(r"\{[{%](.*?)(?:[}%]\}|\Z)", re.DOTALL)
+_LISTED_NAMES = 8
+
+
+class Culprit(NamedTuple):
+    text: str = ""
+    advice: str = ""
+
+
+def find_culprit(
+    error: Exception,
+    template: Template,
+    context: Mapping[str, Any],
+    environment: jinja2.Environment,
+    dated_names: set[str],
+) -> Culprit:
+    frames = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
+    undefined = [one for one in frames if isinstance(one, jinja2.Undefined)]
+    # Jinja documents these two attributes, whose underscores only keep them apart from a template's.
+    if undefined and isinstance(name := undefined[-1]._undefined_name, str):
+        owner = undefined[-1]._undefined_obj
+        if owner is not missing:
+            return _among(name, _members(macros if owner is context["macros"] else owner))
+        if name in dated_names:
+            return Culprit(name, f"This run has no logical date, so it has no {name}. Use dag_run.run_after.")
+        return _unknown_name(name, template.text, context, environment)
+    if isinstance(error, jinja2.TemplateNotFound):
+        return _among(str(error.name), template.files)
+    known = {
+        r"No filter named '(.+?)'": environment.filters,
+        r"No test named '(.+?)'": environment.tests,
+        r"Variable (.+?) not found": [*template.inputs.variables, *_in_environment("AIRFLOW_VAR_")],
+        r"conn_id `(.+?)`": [*template.inputs.connections, *_in_environment("AIRFLOW_CONN_")],
+    }
+    for pattern, names in known.items():
+        if found := re.search(pattern, str(error)):
+            return _among(found[1], names)
+    token = re.search(r"(?:unexpected(?: char)?|got|unknown tag) '(.+?)'", str(error))
+    return Culprit(token[1] if token and isinstance(error, jinja2.TemplateSyntaxError) else "")
+
+
+def _unknown_name(
+    name: str, text: str, context: Mapping[str, Any], environment: jinja2.Environment
+) -> Culprit:
+    owners = {"params": context["params"], "macros": macros, "dag_run": context["dag_run"]}
+    for prefix, owner in owners.items():
+        if name in _members(owner):
+            return Culprit(name, f"Did you mean {prefix}.{name}?")
+    assigned = [one.name for one in environment.parse(text).find_all(jinja2.nodes.Name) if one.ctx != "load"]
+    return _among(name, [*context, *environment.globals, *assigned])
+
+
+def _members(owner: Any) -> list[str]:
+    names = map(str, owner) if isinstance(owner, Mapping) else dir(owner)
+    return [name for name in names if not name.startswith("_")]
+
+
+def _in_environment(prefix: str) -> list[str]:
+    return [name.removeprefix(prefix).lower() for name in os.environ if name.startswith(prefix)]
+
+
+def _among(name: str, known: Iterable[str]) -> Culprit:
+    others = sorted(set(known) - {name})
+    few = f"Names here include: {', '.join(others)}." if 0 < len(others) <= _LISTED_NAMES else ""
+    return Culprit(name, did_you_mean(name, others).strip() or few)
+
+
+def locate(file: str | None, source: str, line: int | None, culprit: Culprit) -> Spot | None:
+    """Jinja gives a line and no column. Mark the culprit within that line's tags, or else the tags."""
+    source = source.replace("\r\n", "\n")
+    tags = list(_TAG.finditer(source))
+    word = re.escape(culprit.text)
+    pattern = re.compile(rf"(?<!\w){word}(?!\w)" if culprit.text.isidentifier() else word)
+    found = [one.span() for tag in tags for one in pattern.finditer(source, *tag.span(1)) if culprit.text]
+    if line is None and not found:
+        return None
+    lines = source.split("\n")
+    line = min(line or source.count("\n", 0, found[0][0]) + 1, len(lines))
+    text, offset = lines[line - 1], sum(len(one) + 1 for one in lines[: line - 1])
+
+    def on_line(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        clipped = [(max(start - offset, 0), min(end - offset, len(text))) for start, end in spans]
+        return [(start, end) for start, end in clipped if start < end]
+
+    return Spot(file, line, text, on_line(found) or on_line([tag.span() for tag in tags]))
