@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import psutil
 from airflow.models import DagRun, Variable
 from airflow.sdk import DAG, BaseOperator, Context, timezone
 from airflow.timetables.base import DataInterval
@@ -49,6 +50,9 @@ class Stage:
         """What the context holds in the run itself, which has a logical date unless a template needed one without."""
         dag_file = Path(self._dag.fileloc)
         self.folder = RunFolder(dag_file.parents[1], Request(dag_file=dag_file.name, files={}))
+        # The practice services listen in this process.
+        sockets = psutil.Process().net_connections("tcp4")
+        self.folder.ports = [one.laddr.port for one in sockets if one.status == psutil.CONN_LISTEN]
 
     def store_variables(self, inputs: Inputs) -> None:
         # Compared as text, since 1, 1.0 and True are equal.
