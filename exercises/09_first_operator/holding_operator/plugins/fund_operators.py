@@ -1,0 +1,4 @@
+from airflow.sdk import BaseOperator, Context, Variable
+from scraper import FundScraper
+
+# TODO: HoldingOperator.

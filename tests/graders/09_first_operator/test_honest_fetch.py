@@ -1,0 +1,18 @@
+def test_returns_the_page(submission, draw):
+    """`download` returns the text of the day's page."""
+    date = draw.date()
+    assert f"<h1>The metals fund on {date:%F}</h1>" in str(submission.run(date=date)["download"].result)
+
+
+def test_fails_on_an_error(submission, draw):
+    """`download` fails when the server answers with an error."""
+    status = draw.pick([404, 500])
+    run = submission.run(services={"fund": {"always": status}})
+    assert run["download"].state == "failed", f"The server answered {status}."
+
+
+def test_gives_up_on_silence(submission, draw):
+    """`download` gives up on a silent server after `timeout` seconds."""
+    seconds = draw.pick([0.2, 0.3])
+    run = submission.run(conf={"timeout": seconds}, services={"fund": {"always": "hang"}}, timeout=5)
+    assert f"read timeout={seconds}" in str(run["download"].error), "The server never answered."
