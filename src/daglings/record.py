@@ -12,6 +12,9 @@ WORK_FOLDER = f"{RUN_FOLDER}/work"
 # The logical date of a lesson's or a grader's run, unless it names one.
 COURSE_DATE = datetime(2025, 3, 14, tzinfo=UTC)
 
+# The file name of a DAG that a grader brings, which is not the learner's work.
+GRADER_DAG = "graders_dag.py"
+
 
 class TextFile(Struct, frozen=True):
     name: str
@@ -58,6 +61,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """A person is taking part, so the run may wait for them: only computing counts towards the timeout."""
     confined: bool = False
     """Keep the run from the user's files and from the network, as far as this system can."""
+    graded: bool = False
+    """A grader chose the inputs, perhaps to make a right answer fail, so no finding may blame them."""
 
 
 class Place(Struct, frozen=True):
@@ -176,6 +181,8 @@ class Run(Struct, frozen=True, kw_only=True):
     sources: dict[str, str] = {}
     """The learner's files that the run used."""
     findings: list[Finding] = []
+    finding_faults: list[str] = []
+    """Tracebacks of our own bugs in looking for findings. They change nothing else in the run."""
 
     def __getitem__(self, task_id: str) -> TaskRun:
         first, *others = self.instances(task_id)
