@@ -1,0 +1,1 @@
+# TODO: the script goes here, without Python's quotes and escapes.

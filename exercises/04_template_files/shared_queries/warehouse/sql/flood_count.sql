@@ -1,0 +1,3 @@
+SELECT count(*)
+FROM ({% include "readings.sql" %})
+WHERE level_cm > {{ params.flood_level }}

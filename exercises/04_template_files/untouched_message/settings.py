@@ -1,0 +1,1 @@
+MESSAGE = "Dear {{ first_name }}, the figures are ready to sign off."

@@ -1,0 +1,11 @@
+{# Each minus removes a line break that would otherwise end the command early. #}
+echo upload \
+{%- for name in params.files %}
+  --file {{ name }} \
+{%- endfor %}
+{#- The uploader wants its switches after the files. #}
+{%- if params.dry_run %}
+  --dry-run \
+{%- endif %}
+  --to archive
+echo Finished

@@ -1,0 +1,6 @@
+echo "Report for {{ ds }}"
+{% for name in params.files %}
+echo "- {{ name }}"
+{% else %}
+echo "Nothing arrived"
+{% endfor %}
