@@ -1,0 +1,13 @@
+import pendulum
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG, CronDataIntervalTimetable
+
+LOAD = "echo Loading {{ data_interval_start | ts }} to {{ data_interval_end | ts }}"
+
+with DAG(
+    "empty_window",
+    # A bare cron string would give each run an interval of zero width.
+    schedule=CronDataIntervalTimetable("0 6 * * 1-5", timezone="UTC"),
+    start_date=pendulum.datetime(2024, 1, 1, tz="UTC"),
+):
+    BashOperator(task_id="load", bash_command=LOAD)
