@@ -1,0 +1,11 @@
+import pendulum
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG, Param
+
+with DAG(
+    "optional_day",
+    schedule="@daily",
+    start_date=pendulum.datetime(2024, 1, 1, tz="UTC"),
+    params={"day": Param(type="string", format="date")},
+):
+    BashOperator(task_id="reload", bash_command="echo Reloading {{ dag_run.conf.day }}")

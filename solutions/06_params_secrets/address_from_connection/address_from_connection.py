@@ -1,0 +1,13 @@
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG
+
+# A field that was left empty is None, and would be printed as that word.
+FETCH = """
+{% set site = conn[params.conn_id] %}
+{% set port = ":" ~ site.port if site.port else "" %}
+{% set path = site.extra_dejson.get("path", "/prices") %}
+echo "Fetching https://{{ site.host }}{{ port }}{{ path }} as {{ site.login }}"
+"""
+
+with DAG("address_from_connection", params={"conn_id": "fund_site"}):
+    BashOperator(task_id="fetch", bash_command=FETCH)

@@ -1,0 +1,1 @@
+echo "Archiving {{ params.gauge | gauge_code }} under {{ water_year(ds) }}"
