@@ -6,10 +6,9 @@ import msgspec
 import pytest
 
 from daglings.engine import RunJob
-from daglings.record import Inputs, Request, Run
+from daglings.record import GRADER_DAG, Inputs, Request, Run
 
 RUN_SECONDS = 10
-GRADER_DAG = "graders_dag.py"
 
 
 class CouldNotRun(AssertionError):
@@ -66,6 +65,7 @@ class Submission:
             dag_id=dag_id,
             parse_only=parse_only,
             timeout=timeout,
+            graded=True,
             confined=True,
         )
         run = self._cache.get(request)

@@ -27,6 +27,7 @@ from airflow.sdk._shared.secrets_masker import reset_secrets_masker
 from airflow.sdk.bases import sensor
 from airflow.sdk.definitions import dag as dag_module
 from airflow.sdk.definitions._internal.templater import Templater
+from airflow.sdk.execution_time import context as task_context
 from airflow.sdk.execution_time import supervisor, task_runner
 from airflow.sdk.importers.base import FilesystemDagDefinition
 from airflow.serialization.encoders import coerce_to_core_timetable
@@ -44,6 +45,11 @@ SEAMS: dict[str, tuple[Any, str]] = {
     "report_fields": (task_runner, "_serialize_rendered_fields"),
     "ask_supervisor": (supervisor.InProcessSupervisorComms, "send"),
     "start_shell": (subprocess_hook, "Popen"),
+    "render_value": (BaseOperator, "render_template"),
+    "render_compiled": (BaseOperator, "_render"),
+    "pull_xcom": (task_runner.RuntimeTaskInstance, "xcom_pull"),
+    "find_variable": (task_context, "_get_variable"),
+    "find_connection": (task_context, "_get_connection"),
 }
 
 DAG_TEST_FILE = dag_module.__file__
