@@ -143,3 +143,8 @@ def test_no_dag_and_several_dags_are_explained(dag_file):
     assert "defines no DAG" in run("x = 1").error.message
     assert "several DAGs: other, trial" in run(two).error.message
     assert run(two, dag_id="other").dag_id == "other"
+
+
+def test_a_garbage_collection_does_not_end_airflows_api(run_body):
+    run = run_body('import gc\n[task(task_id=name)(lambda: gc.collect())() for name in "ab"]')
+    assert run.states == {"a": "success", "b": "success"}

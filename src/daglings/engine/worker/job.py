@@ -55,7 +55,8 @@ def serve(folder: Path, link: Channel) -> None:
     protections = confinement.seal(run_folder.ports) if confinement else []
     signal.signal(signal.SIGUSR1, lambda number, frame: stop(frame))
     _set_limits()
-    private.start_api()
+    # Held to the end: were it collected, the API would shut down in the middle of the run.
+    _stop_api = private.start_api()
     answer(session.run())
 
 
