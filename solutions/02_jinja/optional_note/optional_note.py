@@ -1,0 +1,16 @@
+from airflow.sdk import DAG, task
+
+# The file has no default, so a delivery without one stops the task.
+LINE = (
+    "{{ params.delivery.file }}: "
+    "{{ params.delivery.rows | default('unknown') }} rows"
+    "{% if params.delivery.note is defined %} ({{ params.delivery.note }}){% endif %}"
+)
+
+with DAG("optional_note", params={"delivery": {"file": "gauges.csv", "rows": 96}}):
+
+    @task
+    def show(text):
+        print(text)
+
+    show(LINE)
