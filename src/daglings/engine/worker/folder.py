@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 from msgspec.structs import replace
 
+from daglings.course import nearest_root
 from daglings.engine import limits
 from daglings.record import RUN_FOLDER, Inputs, Request
 
@@ -50,6 +51,10 @@ class RunFolder:
         self.dags = Path(request.folder) if request.folder else root / "dags"
         self.dag_file = self.dags / request.dag_file
         self._request = request
+        # Plugins lie in the DAG folder in this course, and beside it in an Airflow home.
+        self._importable = [self.dags, self.dags / "plugins", self.dags.parent / "plugins"]
+        if request.folder and (workspace := nearest_root(self.dags)):
+            self._importable.append(workspace / "dags" / "plugins")
         self.inputs: Inputs = _substitute(request.inputs, lambda text: text.replace(RUN_FOLDER, str(root)))
         self.ports: list[int] = []
 
@@ -70,8 +75,7 @@ class RunFolder:
         del os.environ["DAGLINGS_ENGINE_HOME"]
         os.environ.update(HOME=str(scratch), TMPDIR=str(scratch), AIRFLOW_HOME=str(self.root))
         os.environ.update(self._secrets_backend() | self.inputs.env)
-        # Beside the DAG, as in this course, or beside the DAG folder, as in an Airflow home.
-        sys.path += [str(path) for path in (self.dags, self.dags / "plugins", self.dags.parent / "plugins")]
+        sys.path += map(str, self._importable)
         sys.dont_write_bytecode = True
 
     def _secrets_backend(self) -> dict[str, str]:
@@ -89,7 +93,7 @@ class RunFolder:
 
     def name_of(self, path: str) -> str | None:
         """The path relative to the DAG folder if the file is the learner's, and otherwise None."""
-        for folder in (self.dags, self.dags.parent / "plugins"):
+        for folder in self._importable:
             # A virtual environment may lie inside a real DAG folder.
             if path.startswith(f"{folder}/") and "/site-packages/" not in path[len(str(folder)) :]:
                 return os.path.relpath(path, self.dags)
