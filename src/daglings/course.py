@@ -1,5 +1,6 @@
 """A course on disk: its lessons and exercises in order, and where each one's files are."""
 
+import json
 import os
 from collections.abc import Mapping
 from functools import cached_property
@@ -15,9 +16,14 @@ from daglings.files import read_text
 MANIFEST = Path("exercises/course.toml")
 FORMAT_VERSION = 1
 SOLUTION_COPY = "solution"
+MANIFEST_HEADING = f"# The order of lessons and exercises.\nversion = {FORMAT_VERSION}\n"
+# Where a hand-out keeps the starters and graders that `check` needs.
+CARRIED_COURSE = ".course"
+EXERCISE_ID = r"[a-z][a-z0-9_]*"
+LESSON_FOLDER = r"\d+_\w+"
 MAX_ANSWER_FILES = 100
+ANSWER_SUFFIXES = {".py", ".sh", ".bash", ".sql", ".yaml", ".yml", ".json", ".txt", ".csv", ".j2", ".html"}
 
-_ANSWER_SUFFIXES = {".py", ".sh", ".bash", ".sql", ".yaml", ".yml", ".json", ".txt", ".csv", ".j2", ".html"}
 _Shape = TypeVar("_Shape")
 
 
@@ -34,7 +40,7 @@ def answer_paths(folder: Path) -> list[Path]:
     for parent, subfolders, names in os.walk(folder):
         subfolders[:] = [name for name in subfolders if not name.startswith((".", "__", SOLUTION_COPY))]
         found = (Path(parent, name) for name in names if not name.startswith("."))
-        paths += [path for path in found if path.suffix in _ANSWER_SUFFIXES and not path.is_symlink()]
+        paths += [path for path in found if path.suffix in ANSWER_SUFFIXES and not path.is_symlink()]
         if len(paths) > MAX_ANSWER_FILES:
             raise DaglingsError(
                 f"{folder} holds over {MAX_ANSWER_FILES} files. Move out what is not your answer."
@@ -96,6 +102,20 @@ class Exercise(Struct, frozen=True):
     def grader(self) -> Path:
         return self.course_root / "tests" / "graders" / self.lesson / f"test_{self.id}.py"
 
+    def grader_files(self) -> list[Path]:
+        """The grader, and what the graders of its lesson or course share, such as a conftest.py."""
+        lesson = self.grader.parent
+        shared = {
+            path
+            for path in (*lesson.parent.glob("*"), *lesson.rglob("*"))
+            if path.is_file()
+            and not any(
+                part.startswith((".", "__pycache__")) for part in path.relative_to(lesson.parent).parts
+            )
+            and not (path.parent == lesson and path.match("test_*.py") and path != self.grader)
+        }
+        return sorted(shared)
+
     def task(self) -> str:
         """The task, in Markdown. Its first line is the title."""
         return read_text(self.course_root / self.path / "README.md")
@@ -127,9 +147,9 @@ class Exercise(Struct, frozen=True):
 
 
 class Lesson(Struct, frozen=True, forbid_unknown_fields=True):
-    folder: Annotated[str, Meta(pattern=r"^\d+_\w+$")]
+    folder: Annotated[str, Meta(pattern=f"^{LESSON_FOLDER}$")]
     title: str
-    exercises: list[Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]*$")]]
+    exercises: list[Annotated[str, Meta(pattern=f"^{EXERCISE_ID}$")]]
 
     @property
     def number(self) -> int:
@@ -138,6 +158,11 @@ class Lesson(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def notebook(self) -> Path:
         return Path("notebooks", f"{self.folder}.ipynb")
+
+    def as_toml(self) -> str:
+        folder, title = (json.dumps(text, ensure_ascii=False) for text in (self.folder, self.title))
+        listing = "".join(f'    "{name}",\n' for name in self.exercises)
+        return f"\n[[lesson]]\nfolder = {folder}\ntitle = {title}\nexercises = [\n{listing}]\n"
 
 
 class _Manifest(Struct, frozen=True):
@@ -189,6 +214,11 @@ class Course:
             in_lesson = [one for one in everything if name.lstrip("0") == str(one.lesson_number)]
             chosen += in_lesson or [self.exercise(name)]
         return list(dict.fromkeys(chosen))
+
+    def select_or_all(self, names: list[str]) -> list[Exercise]:
+        if not self.exercises:
+            raise DaglingsError(f"{self.root / MANIFEST} lists no exercises. Add one with `daglings new`.")
+        return self.select(names) or list(self.exercises.values())
 
 
 def nearest_root(start: Path) -> Path | None:

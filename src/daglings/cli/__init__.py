@@ -21,6 +21,11 @@ COMMANDS = {
     "run": ("running", "Run any DAG file and explain what it did"),
     "init": ("setting_up", "Copy the course into a workspace"),
     "update": ("setting_up", "Bring in a newer course, keeping your edits"),
+    "submit": ("handing_in", "Pack your answers into one zip"),
+    "grade": ("teaching", "Grade a class, and write its feedback"),
+    "gradescope": ("teaching", "Export an autograder for Gradescope"),
+    "new": ("authoring", "Start an exercise of your own"),
+    "handout": ("authoring", "Make a workspace for students, with no solutions"),
     "verify": ("authoring", "Prove a course's starters, solutions and variants"),
     "refresh": ("authoring", "Run a course's notebooks and store their outputs"),
     "doctor": ("upkeep", "Check the set-up"),
@@ -51,7 +56,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _dispatch(name: str, arguments: list[str]) -> int:
     if name in ("-h", "--help", "help"):
-        listing = "\n".join(f"  {command:<10}{summary}" for command, (_, summary) in COMMANDS.items())
+        listing = "\n".join(f"  {command:<12}{summary}" for command, (_, summary) in COMMANDS.items())
         print(
             f"usage: daglings COMMAND [--help]\n\nA course on Airflow 3. Start with `daglings lab`.\n\n{listing}"
         )

@@ -1,12 +1,53 @@
-"""`verify` and `refresh`."""
+"""`new`, `verify`, `handout` and `refresh`."""
 
+import os
 import textwrap
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from daglings.authoring.verification import verify
+from daglings.cli.setting_up import add_course_option, chosen_course
 from daglings.cli.terminal import Command, say
+from daglings.course import nearest_root
+from daglings.display.marks import count
 from daglings.errors import DaglingsError
 from daglings.workspace import Workspace
+
+
+def new_command(parser: ArgumentParser) -> Command:
+    parser.add_argument("id", help="the new exercise's id, such as late_report")
+    parser.add_argument(
+        "--lesson", help="its lesson's number, or a new folder such as 02_dates; by default, the last"
+    )
+    add_course_option(parser)
+    return _new
+
+
+def _new(options: Namespace) -> int:
+    from daglings.authoring.scaffolding import scaffold
+
+    root = options.course or nearest_root(Path.cwd()) or Path.cwd()
+    for path in scaffold(root, options.id, options.lesson):
+        say(f"Made {os.path.relpath(path)}")
+    say(f"\nIt works as it stands. Make it yours, then run `daglings verify {options.id}` in {root}.")
+    return 0
+
+
+def handout_command(parser: ArgumentParser) -> Command:
+    parser.add_argument("target", type=Path, metavar="OUT", help="a new folder, or a file ending in .zip")
+    parser.add_argument("ids", nargs="*", metavar="ID", help="exercises or lesson numbers; by default, all")
+    parser.add_argument("--no-hints", action="store_true", help="leave the hints out too")
+    add_course_option(parser)
+    return _handout
+
+
+def _handout(options: Namespace) -> int:
+    from daglings.workspace.excerpts import make_handout
+
+    exercises = chosen_course(options).select_or_all(options.ids)
+    make_handout(exercises, options.target, with_hints=not options.no_hints)
+    say(f"{options.target} holds {count(len(exercises), 'exercise')}, with graders and without solutions.")
+    return 0
 
 
 def verify_command(parser: ArgumentParser) -> Command:
@@ -14,12 +55,12 @@ def verify_command(parser: ArgumentParser) -> Command:
     parser.add_argument(
         "--seeds", type=int, choices=range(1, 101), default=3, metavar="N", help="by default, 3"
     )
+    add_course_option(parser)
     return _verify
 
 
 def _verify(options: Namespace) -> int:
-    course = Workspace.find().course
-    exercises = course.select(options.ids) or list(course.exercises.values())
+    exercises = chosen_course(options).select_or_all(options.ids)
     faulty = 0
     for exercise, graded, problems in verify(exercises, options.seeds):
         faulty += bool(problems)

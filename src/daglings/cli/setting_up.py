@@ -14,14 +14,35 @@ from daglings.workspace import Workspace
 from daglings.workspace.copies import Changes, hand_out, is_behind
 
 
+def add_course_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--course", type=Path, metavar="DIR", help="a course's folder; by default, the course that you are in"
+    )
+
+
+def chosen_course(options: Namespace) -> Course:
+    if options.course is None:
+        return _surrounding_course()
+    if not (options.course / MANIFEST).is_file():
+        raise DaglingsError(f"{options.course} has no {MANIFEST}. Start a course there with `daglings new`.")
+    return Workspace(options.course.resolve()).course
+
+
+def _surrounding_course() -> Course:
+    root = nearest_root(Path.cwd())
+    return Workspace(root).course if root else Course.bundled()
+
+
 def init_command(parser: ArgumentParser) -> Command:
     parser.add_argument("folder", type=Path, metavar="DIR", help="where to put the workspace")
+    add_course_option(parser)
     return _init
 
 
 def _init(options: Namespace) -> int:
     exists = (options.folder / MANIFEST).exists()
-    changes = hand_out(Workspace(options.folder).course if exists else Course.bundled(), options.folder)
+    course = Workspace(options.folder).course if exists and not options.course else chosen_course(options)
+    changes = hand_out(course, options.folder)
     if exists or changes.set_aside:
         _report(changes)
     say(f"Your workspace is {options.folder}. Open it with `daglings lab {options.folder}`.")
@@ -71,7 +92,7 @@ def _lab(options: Namespace) -> int:
     grading.warm_up()
     workspace = Workspace((options.folder or _default_workspace()).resolve())
     if not (workspace.root / MANIFEST).exists():
-        hand_out(workspace.course, workspace.root)
+        hand_out(_surrounding_course(), workspace.root)
     elif workspace.course.root != workspace.root and is_behind(workspace.course, workspace.root):
         say(
             f"The course has changed. To bring that in, keeping your edits: `daglings update` in {workspace.root}."

@@ -3,12 +3,12 @@
 import hashlib
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
-from daglings.course import SOLUTION_COPY, Course
+from daglings.course import CARRIED_COURSE, SOLUTION_COPY, Course
 from daglings.errors import DaglingsError
 from daglings.files import write_atomically
 from daglings.workspace.state import Origin, StateFile
@@ -36,9 +36,9 @@ def hand_out(course: Course, root: Path) -> Changes:
         raise DaglingsError(f"{root} is the course itself. Name another folder, such as `workspace`.")
     changes = Changes()
     with StateFile(root, "workspace.json", Origin).editing() as origin:
-        origin.course = None if course.root == Course.bundled().root else str(course.root.resolve())
-        for name in _course_files(course):
-            content = _as_handed_out(course.root / name)
+        origin.course = _whereabouts(course, root)
+        for name in course_files(course):
+            content = as_handed_out(course.root / name)
             newest, given = _fingerprint(name, content), origin.files.get(name.as_posix())
             target = root / name
             theirs = _fingerprint(name, target.read_bytes()) if target.exists() else None
@@ -53,17 +53,25 @@ def hand_out(course: Course, root: Path) -> Changes:
     return changes
 
 
+def _whereabouts(course: Course, root: Path) -> str | None:
+    if course.root.resolve() == Course.bundled().root.resolve():
+        return None
+    # A hand-out is moved to other machines, so its course is recorded by a relative path.
+    is_carried = course.root.resolve() == root.resolve() / CARRIED_COURSE
+    return CARRIED_COURSE if is_carried else str(course.root.resolve())
+
+
 def is_behind(course: Course, root: Path) -> bool:
     """Whether the course has changed since it was last handed out here."""
     given = StateFile(root, "workspace.json", Origin).read().files
     return any(
         given.get(name.as_posix()) != _fingerprint(name, (course.root / name).read_bytes())
-        for name in _course_files(course)
+        for name in course_files(course)
     )
 
 
-def _course_files(course: Course) -> Iterator[Path]:
-    for folder in _HANDED_OUT:
+def course_files(course: Course, folders: Iterable[str | Path] = _HANDED_OUT) -> Iterator[Path]:
+    for folder in folders:
         for path in sorted((course.root / folder).rglob("*")):
             name = path.relative_to(course.root)
             litter = any(part.startswith((".", "__pycache__", SOLUTION_COPY)) for part in name.parts[:-1])
@@ -71,7 +79,7 @@ def _course_files(course: Course) -> Iterator[Path]:
                 yield name
 
 
-def _as_handed_out(path: Path) -> bytes:
+def as_handed_out(path: Path) -> bytes:
     if path.suffix != ".ipynb":
         return path.read_bytes()
     # Stored outputs are for reading on a git host. They would give away what a cell is about to show.

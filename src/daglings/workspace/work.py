@@ -8,7 +8,16 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from daglings.course import SOLUTION_COPY, Course, Exercise, answer_paths, nearest_root, read_answer
+from daglings.course import (
+    CARRIED_COURSE,
+    MANIFEST,
+    SOLUTION_COPY,
+    Course,
+    Exercise,
+    answer_paths,
+    nearest_root,
+    read_answer,
+)
 from daglings.errors import DaglingsError
 from daglings.files import decode, write_atomically
 from daglings.results import Status
@@ -46,7 +55,15 @@ class Workspace:
         if (self.root / "tests" / "graders").is_dir():
             return Course(self.root)
         origin = StateFile(self.root, "workspace.json", Origin).read()
-        return Course(self.root / origin.course) if origin.course else Course.bundled()
+        root = self.root / (origin.course or CARRIED_COURSE)
+        if (root / MANIFEST).is_file():
+            return Course(root)
+        if origin.course:
+            raise DaglingsError(
+                f"This workspace's course is no longer at {root}. "
+                f"Say where it is: `daglings init {self.root} --course FOLDER`."
+            )
+        return Course.bundled()
 
     def folder(self, exercise: Exercise) -> Path:
         return self.root / exercise.path
@@ -71,7 +88,9 @@ class Workspace:
 
     @cached_property
     def _changed_in_git(self) -> list[Path]:
-        listing = self._git("diff", "--name-only", "--relative", "--diff-filter=MD", "-z", "HEAD", "exercises")
+        listing = self._git(
+            "diff", "--name-only", "--relative", "--diff-filter=MD", "-z", "HEAD", "exercises"
+        )
         return [Path(name) for name in listing.decode().split("\0") if name and not name.endswith(".md")]
 
     def _git(self, *arguments: str) -> bytes:

@@ -1,0 +1,1 @@
+"""Grading a class: from a download of submissions to marks, gradebooks and feedback."""

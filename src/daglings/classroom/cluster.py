@@ -1,0 +1,103 @@
+"""Runs the graders on Dask distributed. Each task carries its own files, so no disk is shared."""
+
+import contextlib
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from daglings.classroom.examiners import Examiner, local_examiner, software_fingerprint
+from daglings.course import Course, Exercise
+from daglings.errors import DaglingsError
+from daglings.results import Result
+from daglings.workspace.excerpts import for_grading, write_files
+
+_CONNECT_SECONDS = 20
+_SECONDS_WITHOUT_WORKERS = 60
+_RESUME = "The marks so far are kept: run the same command again to resume."
+
+_worker_examiner = cache(local_examiner)
+
+
+@contextlib.contextmanager
+def cluster_examiner(address: str) -> Iterator[Examiner]:
+    try:
+        import distributed
+    except ImportError as error:
+        raise DaglingsError(
+            "--cluster needs Dask. Install Daglings with its extra, daglings[cluster]."
+        ) from error
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise DaglingsError(
+            f"No Dask scheduler answers at {address}. Use the address that it printed."
+        ) from error
+    with client:
+        protections = _shared_protections(client)
+        excerpt = cache(lambda exercise: for_grading([exercise]))
+
+        def check(exercise: Exercise, files: dict[str, str], seed: str) -> Result:
+            # As bytes, since Dask searches a task's dicts and strings for the names of other tasks.
+            order = (excerpt(exercise), exercise.id, files, seed, software_fingerprint(), protections)
+            try:
+                future = client.submit(_check_on_worker, msgspec.msgpack.encode(order), pure=False)
+                return msgspec.json.decode(_wait(client, future), type=Result)
+            except dask.KilledWorker:
+                return Result(id=exercise.id, status="error", message="Each worker that took it was lost.")
+            except (CancelledError, OSError, RuntimeError) as error:
+                raise DaglingsError(f"The cluster failed ({error}). {_RESUME}") from error
+
+        # Twice the threads, so that a worker never waits for its next task to arrive.
+        yield Examiner(check, 2 * sum(client.nthreads().values()), protections)
+
+
+def _shared_protections(client: Any) -> list[str]:
+    try:
+        client.wait_for_workers(1, timeout=_SECONDS_WITHOUT_WORKERS)
+        first, *others = client.run(_describe_worker, software_fingerprint()).values()
+    except TimeoutError as error:
+        raise DaglingsError("The scheduler has no workers. Start some with `dask worker ADDRESS`.") from error
+    except ImportError as error:
+        raise DaglingsError(f"A worker lacks Daglings ({error}). Install it on every worker.") from error
+    return [kind for kind in first if all(kind in other for other in others)]
+
+
+def _wait(client: Any, future: Any) -> bytes:
+    last_staffed = time.monotonic()
+    while time.monotonic() - last_staffed < _SECONDS_WITHOUT_WORKERS:
+        try:
+            return bytes(future.result(timeout=10))
+        except TimeoutError:
+            if client.nthreads():
+                last_staffed = time.monotonic()
+    raise DaglingsError(f"The cluster has lost all its workers. {_RESUME}")
+
+
+async def _describe_worker(software: str) -> list[str]:
+    import asyncio
+
+    # Dask runs this on the worker's event loop, which must stay free while the engine starts.
+    return (await asyncio.to_thread(_matching_examiner, software)).protections
+
+
+def _matching_examiner(software: str) -> Examiner:
+    if software != software_fingerprint():
+        raise DaglingsError("A worker has another version of Daglings or Airflow. Install yours on them all.")
+    return _worker_examiner()
+
+
+def _check_on_worker(order: bytes) -> bytes:
+    course, name, files, seed, software, protections = msgspec.msgpack.decode(order)
+    examiner = _matching_examiner(software)
+    if lacking := set(protections) - set(examiner.protections):
+        raise DaglingsError(f"A worker that joined late cannot confine {', '.join(lacking)}. {_RESUME}")
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), course)
+        return msgspec.json.encode(examiner.check(Course(Path(folder)).exercise(name), files, seed))

@@ -1,0 +1,1 @@
+"""A Gradescope autograder: `export` makes its zip, and `autograder` is what runs inside it."""

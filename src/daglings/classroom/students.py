@@ -1,0 +1,112 @@
+"""Works out who handed in which files."""
+
+import contextlib
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+
+from daglings.classroom.lms_names import Label, Lms, read_labels
+from daglings.classroom.uploads import Upload
+from daglings.course import Course
+from daglings.errors import DaglingsError
+from daglings.files import MAX_TEXT_BYTES, decode
+from daglings.workspace.packing import LABEL
+
+_RECEIPT = re.compile(r"[^:\n]+: (?P<name>.+) \((?P<username>[^()]+)\)\n")
+
+
+@dataclass
+class Student:
+    name: str
+    lms: Lms | None = None
+    lms_id: str | None = None
+    late: bool = False
+    uploads: list[Upload] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def find_students(uploads: list[Upload], course: Course, source_name: str) -> tuple[list[Student], list[str]]:
+    """The students, and notes on what belongs to none of them."""
+    litter = sorted({"._*" if name.startswith("._") else name for one in uploads if (name := one.litter)})
+    notes = [f"Ignored as hidden or the system's own: {', '.join(litter[:10])}."] if litter else []
+    # A folder that holds only litter is still somebody's.
+    uploads = [_folder_above_litter(upload) for upload in uploads if upload.litter != upload.parts[0]]
+    wrapper = _wrapper([upload for upload in uploads if not upload.problem], course)
+    if wrapper is None:
+        return [Student(source_name, uploads=uploads)], notes
+    if wrapper:
+        notes.append(f"The class was found inside {'/'.join(wrapper)}/.")
+    inside = _inside(uploads, wrapper)
+    strays = [one for one in uploads if one.parts[: len(wrapper)] != wrapper[: len(one.parts)]]
+    labels = read_labels({upload.parts[0] for upload in inside})
+    students: dict[tuple[str | None, str], Student] = {}
+    for upload in inside:
+        top, *below = upload.parts
+        if label := labels.get(top):
+            student = students.setdefault((label.lms, label.id), Student(label.name, label.lms, label.id))
+            _add_labelled(student, label, upload)
+        elif top != ".." and (below or upload.is_archive or not upload.opener):
+            name = PurePath(top).stem if upload.is_archive and not below else top
+            student = students.setdefault((None, top), Student(name))
+            if below or upload.opener or upload.problem:
+                student.uploads.append(replace(upload, parts=tuple(below) or (top,)))
+        else:
+            strays.append(upload)
+    notes += [f"{upload} belongs to no student, and was not graded." for upload in strays]
+    return list(students.values()), notes
+
+
+def tell_apart(students: list[Student]) -> None:
+    """Give each a name of their own, and point out those who may be one person."""
+    names = Counter(student.name for student in students)
+    plain = [re.sub(r" ?\(\d+\)$", "", student.name).casefold() for student in students]
+    alike, taken = Counter(plain), set[str]()
+    for student, name in zip(students, plain, strict=True):
+        if alike[name] > 1 and not student.lms:
+            student.notes.append("Another submission has nearly this name. Each was graded by itself.")
+        if names[student.name] > 1 and student.lms_id:
+            student.name += f" ({student.lms_id})"
+        while student.name in taken:
+            student.name += " (another)"
+        taken.add(student.name)
+
+
+def _folder_above_litter(upload: Upload) -> Upload:
+    return Upload(upload.parts[: upload.parts.index(upload.litter)]) if upload.litter else upload
+
+
+def _inside(uploads: list[Upload], folder: tuple[str, ...]) -> list[Upload]:
+    below = (one for one in uploads if one.parts[: len(folder)] == folder and len(one.parts) > len(folder))
+    return [replace(upload, parts=upload.parts[len(folder) :]) for upload in below]
+
+
+def _wrapper(uploads: list[Upload], course: Course) -> tuple[str, ...] | None:
+    """The folders around the class. None if all this is the work of one student."""
+    course_names = {"exercises", LABEL, *course.exercises, *(lesson.folder for lesson in course.lessons)}
+    main_files = {exercise.main_file for exercise in course.exercises.values()}
+    path: tuple[str, ...] = ()
+    while True:
+        level = _inside(uploads, path)
+        names = {upload.parts[0] for upload in level}
+        folders = {upload.parts[0] for upload in level if upload.parts[1:] or not upload.opener}
+        holders = folders | {upload.parts[0] for upload in level if upload.is_archive}
+        lowered = {name.lower() for name in names}
+        if lowered & course_names or (lowered & main_files and (path or not holders)):
+            return () if path else None
+        if len(holders) > 1 or read_labels(names):
+            return path
+        if not folders:
+            return ()
+        path += tuple(folders)
+
+
+def _add_labelled(student: Student, label: Label, upload: Upload) -> None:
+    student.late |= label.late
+    if parts := tuple(filter(None, (label.file, *upload.parts[1:]))):
+        student.uploads.append(replace(upload, parts=parts, attempt=label.attempt))
+    elif label.lms == "blackboard":
+        # Without its receipt, a student is still known by the end of their username.
+        with contextlib.suppress(DaglingsError):
+            if receipt := _RECEIPT.match(decode(upload.read(MAX_TEXT_BYTES), upload.name)):
+                student.name = f"{receipt['name']} ({receipt['username']})"

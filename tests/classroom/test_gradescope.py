@@ -1,0 +1,99 @@
+"""The exported autograder, in a simulated /autograder folder. Gradescope itself is not involved."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+from daglings.classroom.examiners import Examiner
+from daglings.classroom.gradescope import autograder
+from daglings.cli import main
+from daglings.course import Course
+from daglings.errors import DaglingsError
+from daglings.results import Result
+from daglings.workspace.excerpts import write_files
+
+DEFAULT_MEMORY = 768 * 1024 * 1024
+
+
+def lay_out(root, *options):
+    assert main(["gradescope", str(root / "autograder.zip"), *map(str, options)]) == 0
+    with zipfile.ZipFile(root / "autograder.zip") as archive:
+        for entry in archive.infolist():
+            Path(archive.extract(entry, root / "source")).chmod(entry.external_attr >> 16)
+    (root / "results").mkdir()
+
+
+def test_the_zip_holds_no_solution(course, tmp_path):
+    lay_out(tmp_path, "--course", course.root)
+    files = [path for path in (tmp_path / "source").rglob("*") if path.is_file()]
+    assert [
+        path for path in files if "Olá {{".encode() in path.read_bytes() or "solutions" in path.parts
+    ] == []
+    assert os.access(tmp_path / "source/run_autograder", os.X_OK)
+    assert main(["gradescope", str(tmp_path / "autograder.zip")]) == 2
+
+
+@pytest.mark.parametrize(
+    ("protections", "reason"), [([], "--unconfined"), (["files"], "could not be graded")]
+)
+def test_our_fault_gives_no_score(course, tmp_path, monkeypatch, protections, reason):
+    broken = Examiner(lambda exercise, files, seed: Result(id=exercise.id, status="error"), 1, protections)
+    monkeypatch.setattr(autograder, "local_examiner", lambda: broken)
+    lay_out(tmp_path, "--course", course.root)
+    write_files(tmp_path / "submission", {"greet.py": b"# Mine"})
+    with pytest.raises(DaglingsError, match=reason):
+        autograder.grade_submission(tmp_path)
+
+
+def memory_of_engine_and(process, engine_home):
+    """Shared pages count once, as they do towards a container's limit."""
+    total, family = 0, {process}
+    for one in psutil.process_iter(["cwd"]):
+        with contextlib.suppress(psutil.Error):
+            if one.info["cwd"] == engine_home:
+                family |= {one, *one.children(recursive=True)}
+    for one in family:
+        with contextlib.suppress(psutil.Error):
+            total += one.memory_full_info().pss
+    return total
+
+
+@pytest.mark.system
+@pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
+def test_it_installs_and_grades_within_the_default_memory(tmp_path):
+    lay_out(tmp_path, "--exercise=3", "--unconfined")
+    exercises = Course.bundled().select(["3"])
+    for exercise in exercises[:-1]:
+        write_files(
+            tmp_path / "submission", {name: text.encode() for name, text in exercise.solution().items()}
+        )
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
+        # With uv on the path, setup.sh installs no system package.
+        path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+        environment = os.environ | {
+            "AUTOGRADER_ROOT": str(tmp_path),
+            "DAGLINGS_ENGINE_HOME": home,
+            "PATH": path,
+        }
+        subprocess.run(["bash", tmp_path / "source/setup.sh"], env=environment, check=True)
+        peak = 0
+        with psutil.Popen([tmp_path / "source/run_autograder"], env=environment, cwd=tmp_path) as process:
+            while process.poll() is None:
+                peak = max(peak, memory_of_engine_and(process, home))
+                time.sleep(0.1)
+    print(f"Peak memory: {peak // 1024**2} MB")
+    tests = json.loads((tmp_path / "results/results.json").read_bytes())["tests"]
+    assert [test["status"] for test in tests] == ["passed"] * (len(exercises) - 1) + ["failed"]
+    assert [test["score"] for test in tests] == [test["max_score"] for test in tests[:-1]] + [0]
+    assert "was not handed in" in tests[-1]["output"]
+    # Airflow alone takes over the lower figure, so this also shows that the engine was counted.
+    assert 150 * 1024 * 1024 < peak < DEFAULT_MEMORY

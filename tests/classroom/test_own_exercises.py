@@ -1,0 +1,102 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from daglings import engine
+from daglings.cli import main
+from daglings.course import MANIFEST, Course
+
+GUIDE = Course.bundled().root / "docs" / "own-exercises.md"
+BLOCK = re.compile(r"(?:`(?P<path>[^`\n]+)`:\n\n)?```(?P<language>\w+)\n(?P<text>.*?)```", re.DOTALL)
+
+
+def test_the_guide_works_as_written(tmp_path):
+    """A block under a path is saved there, and the `sh` blocks are run, all in one shell."""
+    script = [f"set -e; PATH='{Path(sys.executable).parent}':$PATH"]
+    for block in BLOCK.finditer(GUIDE.read_text()):
+        if block["path"]:
+            script.append(f"cat > {block['path']} <<'END'\n{block['text']}END")
+        elif block["language"] == "sh":
+            script.append(block["text"])
+    text = "\n".join(script)
+    if "files" not in engine.protections():
+        text = text.replace("daglings grade", "daglings grade --unconfined")
+    done = subprocess.run(["bash", "-c", text], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    [row] = json.loads(next(tmp_path.rglob("results.json")).read_bytes())
+    assert (row["student"], row["score"], row["max_score"]) == ("trial", 3, 3)
+
+
+def test_a_new_exercise_is_sound_and_a_workspace_uses_it(tmp_path, monkeypatch, capsys):
+    assert main(["new", "first", "--course", str(tmp_path / "own")]) == 0
+    monkeypatch.chdir(tmp_path / "own")
+    assert main(["verify", "--seeds", "1"]) == main(["init", "../work"]) == 0
+    monkeypatch.chdir(tmp_path / "work")
+    capsys.readouterr()
+    main(["list", "--json"])
+    assert [one["id"] for one in json.loads(capsys.readouterr().out)] == ["first"]
+    (tmp_path / "own").rename(tmp_path / "moved")
+    assert main(["list"]) == 2
+    assert "no longer at" in capsys.readouterr().err
+    assert main(["init", ".", "--course", "../moved"]) == main(["list"]) == 0
+
+
+def test_new_keeps_the_manifests_comments(course, monkeypatch):
+    monkeypatch.chdir(course.root)
+    MANIFEST.write_text("# Mine [sic]\n" + MANIFEST.read_text())
+    for arguments in (["third"], ["fourth", "--lesson=02_dates"], ["fifth"], ["sixth", "--lesson=1"]):
+        assert main(["new", *arguments]) == 0
+    assert MANIFEST.read_text().startswith("# Mine [sic]\n")
+    assert [lesson.exercises for lesson in Course(course.root).lessons] == [
+        ["greet", "load", "third", "sixth"],
+        ["fourth", "fifth"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["../up"], "cannot be an id"),
+        (["greet"], "already has"),
+        (["other", "--lesson=9"], "no lesson 9"),
+        (["draft"], "test_draft.py exists"),
+    ],
+)
+def test_new_refuses_and_changes_nothing(course, capsys, arguments, advice):
+    course.exercise("greet").grader.with_name("test_draft.py").write_text("# Mine\n")
+    before = {path: path.read_bytes() for path in course.root.rglob("*.*")}
+    assert main(["new", *arguments, "--course", str(course.root)]) == 2
+    assert advice in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in course.root.rglob("*.*")} == before
+
+
+def test_a_handout_gives_nothing_away_and_works_without_its_course(course, tmp_path, monkeypatch, capsys):
+    guide = 'hints = ["Use a \\"param\\"."]\ndebrief = "PRIVATE"\n[[right]]\nwhy = "PRIVATE"\nedits = []\n'
+    (course.exercise("greet").solution_folder / "guide.toml").write_text(guide)
+    assert main(["handout", str(tmp_path / "week1.zip"), "greet", "--course", str(course.root)]) == 0
+    shutil.rmtree(course.root)
+    with zipfile.ZipFile(tmp_path / "week1.zip") as archive:
+        everything = "".join(name + archive.read(name).decode() for name in archive.namelist())
+        archive.extractall(tmp_path / "home")
+    assert [word for word in ("PRIVATE", "params.name", "load", str(tmp_path)) if word in everything] == []
+    monkeypatch.chdir(tmp_path / "home/week1")
+    assert (main(["hint", "greet"]), main(["solution", "greet"])) == (0, 2)
+    assert 'Use a "param".' in capsys.readouterr().out
+
+
+def test_a_handout_can_leave_out_hints_and_never_overwrites(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["handout", "week", "3", "--no-hints"]) == 0
+    assert not list(tmp_path.rglob("guide.toml"))
+    assert Path("week/notebooks/03_bash_params.ipynb").exists()
+    assert [one["folder"] for one in tomllib.loads(("week" / MANIFEST).read_text())["lesson"]] == [
+        "03_bash_params"
+    ]
+    assert main(["handout", "week", "3"]) == 2

@@ -1,0 +1,59 @@
+import shutil
+
+import pytest
+from bs4 import BeautifulSoup
+
+CLASS = {
+    "=cmd|'x'!A1/greet.py": "good",
+    "<img src=x onerror=alert(1)>/greet.py": "good good good",
+    'Zoë, "Z"/greet.py': "good",
+    'Zoë, "Z"/<script>.txt.bak': "",
+}
+
+
+def test_the_spreadsheet_keeps_names_as_text(grade, make_folder, stand_in):
+    outputs = grade(make_folder(CLASS))
+    assert (outputs.folder / "grades.csv").read_bytes().startswith(b"\xef\xbb\xbfstudent,")
+    assert [row[:1] + row[3:7] for row in outputs.sheet("grades.csv")] == [
+        ["student", "score", "max_score", "greet", "reason"],
+        ["<img src=x onerror=alert(1)>", "3", "3", "3", "all passed"],
+        ["'=cmd|'x'!A1", "1", "3", "1", "wrong: greet"],
+        ['Zoë, "Z"', "1", "3", "1", "wrong: greet"],
+    ]
+    assert {row["version"] for row in outputs.rows.values()} == {1}
+
+
+def test_the_pages_keep_names_as_text_and_load_nothing(grade, make_folder, stand_in):
+    outputs = grade(make_folder(CLASS))
+    for name, row in outputs.rows.items():
+        for path in ("index.html", row["feedback"]):
+            page = BeautifulSoup(outputs.text(path), "html.parser")
+            assert name in page.main.text
+            assert page.select("script, link, [src]") == []
+
+
+def test_the_report_counts_scores_and_failures(grade, make_folder, stand_in):
+    page = BeautifulSoup(grade(make_folder(CLASS)).text("index.html"), "html.parser")
+    bars = [bar.get_text(" ", strip=True) for bar in page.select(".bars > div")]
+    assert [bar for bar in bars if " " in bar] == ["2 30–39%", "1 100%"]
+    failures = [row.get_text(" ", strip=True) for row in page.table.select("tr")[1:]]
+    assert failures == ["2 of 3 greet Check 1", "2 of 3 greet Check 2"]
+    assert [cell.text for cell in page.select(".heat .cell")] == ["✓ 3", "✗ 1", "✗ 1"]
+
+
+@pytest.mark.system
+def test_the_report_leads_to_feedback_in_a_browser(grade, make_folder, stand_in):
+    from playwright.sync_api import sync_playwright
+
+    outputs, requests = grade(make_folder(CLASS)), []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 400, "height": 800})
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((outputs.folder / "index.html").as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= 400
+        page.get_by_role("link", name="Zoë").click()
+        page.wait_for_url("**/feedback/*")
+        assert page.inner_text("h1") == 'Feedback for Zoë, "Z"'
+        assert page.inner_text(".lead") == "1 of 3 points"
+    assert len(requests) == 2

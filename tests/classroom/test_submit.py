@@ -1,0 +1,40 @@
+import zipfile
+
+import pytest
+
+from daglings.cli import main
+from daglings.workspace.copies import hand_out
+from daglings.workspace.packing import LABEL
+
+
+@pytest.fixture
+def answer(course, tmp_path, monkeypatch):
+    hand_out(course, tmp_path / "work")
+    monkeypatch.chdir(tmp_path / "work")
+    return tmp_path / "work/exercises/01_own/greet/greet.py"
+
+
+def test_it_packs_what_was_started_and_grade_reads_it(answer, grade, tmp_path, stand_in):
+    answer.write_text("good good")
+    assert main(["solution", "greet"]) == main(["submit", "--out", "../class/ada.zip"]) == 0
+    with zipfile.ZipFile(tmp_path / "class/ada.zip") as archive:
+        assert archive.namelist() == [LABEL, "exercises/01_own/greet/greet.py"]
+    row = grade(tmp_path / "class", exercises=["1"]).rows["ada"]
+    assert (row["score"], row["reason"], row["notes"]) == (2, "wrong: greet; missing: load", [])
+
+
+def test_it_replaces_its_own_zip_and_no_other_file(answer, make_zip, capsys):
+    answer.write_text("good")
+    assert main(["submit"]) == main(["submit"]) == 0
+    before = (other := make_zip({"essay.txt": "mine"})).read_bytes()
+    assert main(["submit", "--out", str(other)]) == 2
+    assert other.read_bytes() == before
+    assert "did not make it" in capsys.readouterr().err
+
+
+def test_with_nothing_to_pack_it_says_so(answer, capsys):
+    assert main(["submit"]) == 2
+    assert "still at its start" in capsys.readouterr().err
+    answer.rename(answer.with_name("mine.py"))
+    assert main(["submit", "greet"]) == 2
+    assert "greet.py is missing" in capsys.readouterr().err
