@@ -11,11 +11,19 @@ with DAG("grader"):
 
     ask()
 """
-MOVE_THE_API = """
+MOVED_DAG = """
 import json, os
+from airflow.sdk import DAG, task
+from token_hook import FundApiHook
 
-moved = json.loads(os.environ["AIRFLOW_CONN_FUND_API"]) | {"schema": "https", "host": "localhost"}
-os.environ["AIRFLOW_CONN_FUND_API"] = json.dumps(moved)
+with DAG("grader"):
+    @task
+    def ask():
+        moved = json.loads(os.environ["AIRFLOW_CONN_FUND_API"]) | {"schema": "https", "host": "localhost"}
+        os.environ["AIRFLOW_CONN_MOVED_API"] = json.dumps(moved)
+        return FundApiHook(conn_id="moved_api").get("api/funds/grain/price", dict(day="2025-03-14"))
+
+    ask()
 """
 
 
@@ -53,5 +61,5 @@ def test_raises_on_an_error(submission):
 def test_follows_the_schema_and_the_host(submission):
     """A connection for `https://localhost` is called at that address."""
     # The practice server speaks only HTTP, so the attempt fails, and its error says where it went.
-    run = submission.run(dag=MOVE_THE_API + DAG.format(conn_id="fund_api"), dag_id="grader")
+    run = submission.run(dag=MOVED_DAG, dag_id="grader")
     assert "HTTPSConnectionPool(host='localhost'" in str(run["ask"].error)
