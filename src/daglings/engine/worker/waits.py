@@ -3,10 +3,13 @@
 import time
 from typing import Any, NamedTuple, Protocol
 
+from daglings.engine.worker import conversation
+
 Key = tuple[str, int]
 """A task's id and its map index."""
 
 DEFAULT_SENSOR_TIMEOUT = 7 * 24 * 3600
+_FOR_EVER_SECONDS = 10 * 365 * 24 * 3600
 
 
 class Teller(Protocol):
@@ -44,7 +47,13 @@ class Wait:
         """The seconds until the next look, given those that Airflow asked for."""
         self._looks += 1
         waited = time.time() - self._started
-        longer = min(waited * self._gait.growth, self._timeout - waited - asked / 2)
+        if waited > _FOR_EVER_SECONDS:
+            task_id = self._key[0]
+            conversation.give_up(
+                f"The task {task_id} was still waiting after ten years. Give it a timeout.", task_id
+            )
+        # Stopping just short of the timeout leaves the last look where it would have been.
+        longer = min(waited * self._gait.growth, self._timeout - waited - asked * 3 / 4)
         if self._looks < self._gait.exact_looks or longer <= asked:
             return asked
         if not self._has_told:

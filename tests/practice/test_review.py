@@ -1,0 +1,126 @@
+"""The review service, over real HTTP."""
+
+import contextlib
+
+import pytest
+import requests
+import time_machine
+
+from daglings.practice import Hosted, calls
+
+SETTINGS = {"column": "level", "minimum": 0, "maximum": 5}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "work/staging").mkdir(parents=True)
+    return tmp_path / "work"
+
+
+@pytest.fixture
+def serve(folder, monkeypatch):
+    """Starts the service with a scenario, and gives a function that calls it."""
+    monkeypatch.setattr(calls, "_open", {})
+    with contextlib.ExitStack() as stack:
+
+        def start(**scenario):
+            hosted = Hosted("review", folder, scenario)
+            hosted.start()
+            stack.callback(hosted.stop)
+
+            def call(method, path, json=None, headers=None, **options):
+                address = f"http://127.0.0.1:{hosted.port}/{path}"
+                headers = {"Connection": "close"} | (headers or {})
+                return requests.request(method, address, json=json, headers=headers, timeout=120, **options)
+
+            return call
+
+        yield start
+
+
+def job(folder, **changes):
+    storage = {"path": str(folder / "staging")}
+    return {"settings": SETTINGS, "storage": storage, "input": "in.csv", "output": "out.csv"} | changes
+
+
+def test_a_configuration_outlives_the_service(serve):
+    assert serve()("PUT", "api/configurations/gauges", SETTINGS).ok
+    again = serve()
+    assert again("GET", "api/configurations/gauges").json() == SETTINGS
+    assert again("GET", "api/configurations/other").status_code == 404
+
+
+def test_a_key_opens_one_review_and_a_decision_is_final(serve):
+    call = serve()
+    bodies = [{"subject": "a", "key": "k'; --"}, {"subject": "b", "key": "k'; --"}, {"subject": "c"}]
+    assert [call("POST", "api/reviews", body).json()["id"] for body in bodies] == [1, 1, 2]
+    assert [one.what for one in calls.still_open()] == ["Review: a", "Review: c"]
+    assert call("GET", "api/reviews/1/decision").status_code == 404
+    assert call("POST", "api/reviews/1/decision", {"status": "rejected"}).ok
+    assert call("POST", "api/reviews/1/decision", {"status": "approved"}).status_code == 409
+    assert call("GET", "api/reviews/1/decision").json()["status"] == "rejected"
+    assert call("GET", f"api/reviews/{10**30}").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("decision", "status"), [("approve", "approved"), ("reject", "rejected"), ("never", "pending")]
+)
+def test_the_scripted_reviewer_takes_its_time(serve, decision, status):
+    call = serve(decision=decision, after=3600)
+    with time_machine.travel(1_700_000_000) as clock:
+        call("POST", "api/reviews", {"subject": "a"})
+        assert call("GET", "api/reviews/1").json()["status"] == "pending"
+        clock.shift(3601)
+        assert call("GET", "api/reviews/1").json()["status"] == status
+
+
+def test_a_job_filters_the_stored_file(serve, folder):
+    (folder / "staging/in.csv").write_text(
+        '\ufeffname,level\n"a, b",5\nc,5.1\n\nd,-1\ne,0\n', encoding="utf-8"
+    )
+    reply = serve()("POST", "api/jobs", job(folder)).json()
+    assert reply == {"status": "success", "output": "out.csv", "kept": 2, "dropped": 2}
+    assert (folder / "staging/out.csv").read_text() == 'name,level\n"a, b",5\ne,0\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "changes", "error"),
+    [
+        (b"level\n1\nhigh\n", {}, "Line 3 has no number"),
+        (b"depth\n1\n", {}, "no column level"),
+        (b"level\n\xff\n", {}, "can't decode"),
+        (b"level\n1\n", {"input": "other.csv"}, "no other.csv"),
+        (b"level\n1\n", {"output": "../out.csv"}, "outside the storage"),
+        (b"level\n1\n", {"storage": {"path": ".."}}, "cannot reach"),
+    ],
+)
+def test_a_failed_job_is_a_200_and_writes_nothing(serve, folder, content, changes, error):
+    (folder / "staging/in.csv").write_bytes(content)
+    reply = serve()("POST", "api/jobs", job(folder, **changes))
+    assert (reply.status_code, reply.json()["status"]) == (200, "failure")
+    assert error in reply.json()["error"]
+    assert sorted(path.name for path in folder.rglob("*")) == ["in.csv", "staging"]
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ({"headers": {"Origin": "http://elsewhere.example"}}, 403),
+        ({"headers": {"Origin": "http://127.0.0.1:1"}}, 403),
+        ({"headers": {"Origin": "null"}}, 403),
+        ({"headers": {"Host": "elsewhere.example", "Origin": "http://elsewhere.example"}}, 403),
+        ({"json": SETTINGS | {"column": "x" * 100_000}}, 413),
+        ({"json": SETTINGS | {"minimum": 9}}, 422),
+        ({"json": None, "data": b"{"}, 422),
+    ],
+)
+def test_what_is_refused_changes_nothing(serve, options, status):
+    call = serve(configurations={})
+    assert call("PUT", "api/configurations/a", **{"json": SETTINGS} | options).status_code == status
+    assert call("GET", "api/configurations/a").status_code == 404
+
+
+@pytest.mark.parametrize("change", [{"name": "a/b"}, {"minimum": "nan"}, {"maximum": "-1"}, {"column": " "}])
+def test_the_page_explains_a_bad_configuration(serve, change):
+    reply = serve()("POST", "configurations", data={"name": "a", **SETTINGS} | change)
+    assert (reply.status_code, "Not saved" in reply.text) == (422, True)
