@@ -1,0 +1,5 @@
+from airflow.sdk import DAG
+from asking import AskOperator
+
+with DAG("ask_once"):
+    AskOperator(task_id="ask", subject="Publish the readings?", retries=2)

@@ -1,0 +1,20 @@
+from collections.abc import Sequence
+from typing import Any
+
+from airflow.sdk import BaseOperator, Context
+from review_hook import ReviewHook
+
+
+class AskOperator(BaseOperator):
+    """Opens a review, and returns its id."""
+
+    template_fields: Sequence[str] = ("subject",)
+
+    def __init__(self, *, subject: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.subject = subject
+
+    def execute(self, context: Context) -> int:
+        # TODO: a key.
+        request = {"subject": self.subject}
+        return ReviewHook().call("POST", "api/reviews", request)["id"]

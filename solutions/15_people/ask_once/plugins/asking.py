@@ -1,0 +1,22 @@
+from collections.abc import Sequence
+from typing import Any
+
+from airflow.sdk import BaseOperator, Context
+from review_hook import ReviewHook
+
+
+class AskOperator(BaseOperator):
+    """Opens a review, and returns its id."""
+
+    template_fields: Sequence[str] = ("subject",)
+
+    def __init__(self, *, subject: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.subject = subject
+
+    def execute(self, context: Context) -> int:
+        ti = context["ti"]
+        # These name one task of one run, and none of them changes on a retry.
+        key = f"{ti.dag_id}/{ti.run_id}/{ti.task_id}/{ti.map_index}"
+        request = {"subject": self.subject, "key": key}
+        return ReviewHook().call("POST", "api/reviews", request)["id"]
