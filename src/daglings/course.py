@@ -103,18 +103,17 @@ class Exercise(Struct, frozen=True):
         return self.course_root / "tests" / "graders" / self.lesson / f"test_{self.id}.py"
 
     def grader_files(self) -> list[Path]:
-        """The grader, and what the graders of its lesson or course share, such as a conftest.py."""
-        lesson = self.grader.parent
-        shared = {
+        """The grader and all that it may read: what graders share, and the plugins that learners are given."""
+        lesson, plugins = self.grader.parent, self.course_root / "dags" / "plugins"
+        others = set(lesson.glob("test_*.py")) - {self.grader}
+        return sorted(
             path
-            for path in (*lesson.parent.glob("*"), *lesson.rglob("*"))
+            for path in {*lesson.parent.glob("*"), *lesson.rglob("*"), *plugins.rglob("*")} - others
             if path.is_file()
             and not any(
-                part.startswith((".", "__pycache__")) for part in path.relative_to(lesson.parent).parts
+                part.startswith((".", "__pycache__")) for part in path.relative_to(self.course_root).parts
             )
-            and not (path.parent == lesson and path.match("test_*.py") and path != self.grader)
-        }
-        return sorted(shared)
+        )
 
     def task(self) -> str:
         """The task, in Markdown. Its first line is the title."""

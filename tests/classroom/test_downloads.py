@@ -4,10 +4,17 @@ import io
 import os
 import stat
 import zipfile
+from functools import partial
+from pathlib import Path
 
 import pytest
 
 from daglings.classroom import uploads
+from daglings.classroom.answers import take_answer
+from daglings.classroom.file_names import Catalogue
+from daglings.classroom.pile import Pile
+from daglings.classroom.uploads import Upload
+from daglings.course import Course
 from daglings.workspace.packing import LABEL, zipped
 
 pytestmark = pytest.mark.usefixtures("stand_in")
@@ -246,3 +253,22 @@ def test_by_default_what_anybody_started_counts(grade, make_folder, capsys):
 def test_a_wrong_source_is_explained(grade, make_folder, capsys, files, name, advice):
     assert grade(make_folder(files) / name, exercises=[]).status == 2
     assert advice in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("layout", ["workspace", "loose files"])
+def test_every_answer_of_the_real_course_arrives_whole(layout):
+    catalogue = Catalogue(Course.bundled())
+    exercises = list(catalogue.course.exercises.values())
+    for exercise in exercises:
+        solution = exercise.solution()
+        paths = {
+            name: exercise.path / name if layout == "workspace" else Path(Path(name).name)
+            for name in solution
+        }
+        files = [
+            Upload(paths[name].parts, partial(io.BytesIO, text.encode())) for name, text in solution.items()
+        ]
+        pile = Pile(files, catalogue, exercises)
+        assert {one.id: found for one in exercises if (found := take_answer(pile, one))} == {
+            exercise.id: solution
+        }

@@ -91,6 +91,12 @@ def test_moodles_worksheet_is_filled_in(fill, saved):
     assert fill(MOODLE_FILES, saved).sheet("moodle.csv") == expected
 
 
+def test_columns_are_found_by_their_headings(fill):
+    backwards = "\n".join(",".join(line.split(",")[::-1]) for line in MOODLE.splitlines())
+    header, ada, zoe, _ = fill(MOODLE_FILES, backwards).sheet("moodle.csv")
+    assert (header[3], ada[3], zoe[0]) == ("Grade", "66.67", "- Tidy work")
+
+
 def test_a_translated_worksheet_keeps_its_headings_and_decimal_comma(fill):
     outputs = fill(MOODLE_FILES, TRANSLATED)
     assert [row[4] for row in outputs.sheet("moodle.csv")] == ["Bewertung", "6,67", "10,00"]

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from daglings import engine
+from daglings import engine, grading
 from daglings.cli import main
 from daglings.course import MANIFEST, Course
+from daglings.workspace.excerpts import for_grading, write_files
 
 GUIDE = Course.bundled().root / "docs" / "own-exercises.md"
 BLOCK = re.compile(r"(?:`(?P<path>[^`\n]+)`:\n\n)?```(?P<language>\w+)\n(?P<text>.*?)```", re.DOTALL)
@@ -100,3 +101,21 @@ def test_a_handout_can_leave_out_hints_and_never_overwrites(tmp_path, monkeypatc
         "03_bash_params"
     ]
     assert main(["handout", "week", "3"]) == 2
+
+
+def reaches_out(exercise):
+    own = (path for path in exercise.grader_files() if path.parent == exercise.grader.parent)
+    return any(re.search(rb"__file__|exercise_of", path.read_bytes()) for path in own)
+
+
+ONE_OF_EACH_LESSON = {
+    one.lesson: one for one in reversed(Course.bundled().exercises.values()) if reaches_out(one)
+}
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("exercise", ONE_OF_EACH_LESSON.values(), ids=list(ONE_OF_EACH_LESSON))
+def test_a_grader_that_reads_other_files_works_away_from_its_course(exercise, tmp_path):
+    write_files(tmp_path, for_grading([exercise]))
+    result = grading.check(Course(tmp_path).exercise(exercise.id), exercise.solution())
+    assert result.status == "passed", result

@@ -35,8 +35,13 @@ class Gradebook:
 
     def filled(self, graded: Graded) -> bytes:
         """A student with no mark, or who handed in nothing, keeps what the gradebook had."""
-        # The last column is a grade or the instructor's own comment, which the LMS reads back.
-        cells = {key: [*map(as_text, row[:-1]), row[-1]] for key, row in self.rows.items()}
+        # The LMS reads back the grade and the instructor's own comment, which Moodle puts last.
+        last = len(self.top[0]) - 1
+        read_back = (self.grade_column, last if self.comment_column is None else self.comment_column)
+        cells = {
+            key: [cell if at in read_back else as_text(cell) for at, cell in enumerate(row)]
+            for key, row in self.rows.items()
+        }
         for row in graded.rows:
             theirs = cells.get(row.lms_id or "") if row.lms == self.lms else None
             if theirs is None:
@@ -49,7 +54,7 @@ class Gradebook:
                 if old and old != new:
                     row.notes.append(f"{self.lms}.csv replaces the gradebook's {old} with {new}.")
                 column = self.comment_column
-                if column and (not theirs[column] or theirs[column].startswith(_OUR_COMMENT)):
+                if column is not None and (not theirs[column] or theirs[column].startswith(_OUR_COMMENT)):
                     theirs[column] = f"{_OUR_COMMENT}{row.score} of {row.max_score} points; {row.reason}."
         top = self.top
         if self.lms == "canvas":
@@ -69,8 +74,9 @@ def read_gradebook(path: Path, assignment: str | None) -> Gradebook:
     try:
         if "id" in headings and "section" in headings:
             return _canvas(header, headings, rows, assignment)
-        if rows and all(_PARTICIPANT.fullmatch(row[0]) for row in rows):
-            return _moodle(header, headings, rows)
+        key = headings.index("identifier") if "identifier" in headings else 0
+        if rows and all(_PARTICIPANT.fullmatch(row[key]) for row in rows):
+            return _moodle(header, headings, rows, key)
     except DaglingsError as error:
         raise DaglingsError(f"{path}: {error}") from None
     raise DaglingsError(
@@ -87,7 +93,8 @@ def enrol(students: list[Student], book: Gradebook) -> None:
             f"No submission is from a student in that gradebook. Download both from the same {book.lms.title()} "
             "assignment, and keep the names that it gives the files."
         )
-    for key, name in book.names.items():
+    for key, written in book.names.items():
+        name = " ".join(written.split())
         if key not in present:
             students.append(Student(name or f"Participant {key}", book.lms, key))
         elif name:
@@ -117,7 +124,7 @@ def _canvas(
     column, points = None, None
     if assignment:
         column = _assignment_column(header, assignment)
-        stated = [row[column] for row in rows if row[0].casefold() == _POINTS_POSSIBLE.casefold()]
+        stated = [row[column] for row in rows if _POINTS_POSSIBLE.casefold() in map(str.casefold, row)]
         points = _points(stated[0] if stated else "", _POINTS_POSSIBLE)
     names = [at for at, heading in enumerate(headings) if heading in ("student", "lastname", "firstname")]
     students = []
@@ -142,7 +149,7 @@ def _assignment_column(header: list[str], assignment: str) -> int:
     return found[0]
 
 
-def _moodle(header: list[str], headings: list[str], rows: list[list[str]]) -> Gradebook:
+def _moodle(header: list[str], headings: list[str], rows: list[list[str]], key: int) -> Gradebook:
     if {"grade", "maximum grade"} <= set(headings):
         grade, most = headings.index("grade"), headings.index("maximum grade")
     else:
@@ -152,7 +159,8 @@ def _moodle(header: list[str], headings: list[str], rows: list[list[str]]) -> Gr
             for at, cell in enumerate(rows[0])
             if _POINTS.fullmatch(cell) and all(row[at] == cell for row in rows)
         ]
-        if not same or same[-1] - same[0] > 1:
+        follows_grades = same and all(re.fullmatch(r"[\d.,]*", row[same[-1] - 1]) for row in rows)
+        if not follows_grades or same[-1] - same[0] > 1:
             raise DaglingsError(
                 "it is not clear which column has the maximum grade. "
                 "Set the assignment's grade type to Point, and download the worksheet again."
@@ -160,11 +168,11 @@ def _moodle(header: list[str], headings: list[str], rows: list[list[str]]) -> Gr
         grade, most = same[-1] - 1, same[-1]
     if len(stated := {_points(row[most], header[most]) for row in rows}) > 1:
         raise DaglingsError(f"{header[most]} differs between rows. Download the worksheet again.")
-    by_id = _by_id([(_PARTICIPANT.sub(r"\1", row[0]), row) for row in rows])
+    by_id = _by_id([(_PARTICIPANT.sub(r"\1", row[key]), row) for row in rows])
     # With blind marking there are no names, and the status comes second, just before the grade.
     is_named = "full name" in headings or ("grade" not in headings and grade > 3)
     name = headings.index("full name") if "full name" in headings else 1
-    names = {key: row[name] if is_named else "" for key, row in by_id.items()}
+    names = {number: row[name] if is_named else "" for number, row in by_id.items()}
     comment = headings.index("feedback comments") if "feedback comments" in headings else None
     return Gradebook("moodle", [header], by_id, names, grade, stated.pop(), comment)
 
