@@ -1,0 +1,178 @@
+"""What passes in the engine works on a real scheduler: the same states, rendered fields and results."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+import requests
+
+from daglings import engine
+from daglings.course import Course
+from daglings.record import COURSE_DATE, WORK_FOLDER, Inputs, Request
+from daglings.workspace.copies import hand_out
+
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("real_scheduler")]
+
+COURSE = Course.bundled()
+CAPSTONE = COURSE.exercise("capstone")
+FILES = {path.stem: Path("dags", path.name) for path in sorted(COURSE.root.glob("dags/*.py"))}
+FILES = {name: path for name, path in FILES.items() if "teradata" not in name}
+FILES["capstone"] = CAPSTONE.path / CAPSTONE.main_file
+ANSWERS = {
+    "approve": {"choose": "Approve"},
+    "set_limit": {"choose": "OK", "input": {"maximum": 50}},
+    "audience": {"choose": "Everyone"},
+}
+# Who answered, and when, is not the same person or moment.
+PERSONAL = {"responded_at", "responded_by_user"}
+
+
+class Airflow:
+    def __init__(self, process, root):
+        self.process, self.root = process, root
+        self.shown = {}
+        for line in process.stdout:
+            if "Ctrl-C" in line:
+                break
+            if line.startswith("  "):
+                self.shown[line[:20].strip()] = line[20:].strip()
+        self.session = requests.Session()
+        self.session.trust_env = False
+        login = {"username": self.shown["Username"], "password": self.shown["Password"]}
+        token = self.session.post(f"{self.shown['Airflow']}/auth/token", json=login).json()["access_token"]
+        self.session.headers["Authorization"] = f"Bearer {token}"
+
+    def call(self, method, path, body=None):
+        response = self.session.request(method, f"{self.shown['Airflow']}/api/v2/{path}", json=body)
+        assert response.ok, response.text
+        return response.json()
+
+    def family(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def act_as_the_reviewer(self, run):
+        for task in self.call("GET", f"{run}/taskInstances?state=awaiting_input")["task_instances"]:
+            answer = ANSWERS[task["task_id"]]
+            body = {"chosen_options": [answer["choose"]], "params_input": answer.get("input", {})}
+            self.call("PATCH", f"{run}/taskInstances/{task['task_id']}/-1/hitlDetails", body)
+        service = self.shown["Review service"]
+        for review in self.session.get(f"{service}api/reviews").json():
+            if review["status"] == "pending":
+                form = {"status": "approved", "comment": "Fine"}
+                self.session.post(f"{service}reviews/{review['id']}", data=form).raise_for_status()
+
+
+def until(condition):
+    deadline = time.monotonic() + 900
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "Airflow never got there"
+        time.sleep(1)
+    return found
+
+
+@pytest.fixture(scope="module")
+def airflow():
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder).resolve()
+        hand_out(COURSE, root)
+        shutil.copytree(CAPSTONE.solution_folder, root / CAPSTONE.path, dirs_exist_ok=True)
+        command = [sys.executable, "-m", "daglings", "airflow", "--port=0"]
+        with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                airflow = Airflow(process, root)
+                with airflow.session:
+                    yield airflow
+                started = airflow.family()
+            finally:
+                process.terminate()
+                process.communicate()
+        assert process.returncode == 0
+        assert [one for one in started if one.is_running()] == []
+
+
+@pytest.fixture(scope="module")
+def runs(airflow):
+    """A finished run of every DAG. They go side by side, but for the two that share the warehouse's file."""
+    until(lambda: {dag["dag_id"] for dag in airflow.call("GET", "dags")["dags"]} >= set(FILES))
+    paths = {}
+    for batch in ([name for name in FILES if name != "capstone"], ["capstone"]):
+        for name in batch:
+            airflow.call("PATCH", f"dags/{name}", {"is_paused": False})
+            body = {
+                "dag_run_id": "trial",
+                "logical_date": COURSE_DATE.isoformat(),
+                "run_after": COURSE_DATE.isoformat(),
+            }
+            airflow.call("POST", f"dags/{name}/dagRuns", body)
+            paths[name] = f"dags/{name}/dagRuns/trial"
+
+        def all_have_ended():
+            going = [
+                run for run in paths.values() if airflow.call("GET", run)["state"] in ("queued", "running")
+            ]
+            for run in going:
+                airflow.act_as_the_reviewer(run)
+            return not going
+
+        until(all_have_ended)
+    return paths
+
+
+def comparable(value, airflow):
+    text = json.dumps(value, ensure_ascii=False).replace(str(airflow.root / "airflow_data"), WORK_FOLDER)
+    # Airflow stores a tuple with a note of its class, and a record has it as a list.
+    return json.loads(
+        re.sub(r"127\.0\.0\.1:\d+", "127.0.0.1:PORT", text),
+        object_hook=lambda found: found.get("__data__", {key: found[key] for key in found.keys() - PERSONAL}),
+    )
+
+
+def test_it_listens_on_loopback_only_and_finds_no_import_error(airflow, runs):
+    connections = [
+        one for process in airflow.family() if process.is_running() for one in connections_of(process)
+    ]
+    assert {one.laddr.ip for one in connections if one.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+    assert airflow.call("GET", "importErrors")["import_errors"] == []
+
+
+def connections_of(process):
+    try:
+        return process.net_connections()
+    except psutil.NoSuchProcess:
+        return []
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_real_run_matches_the_engines(airflow, runs, name):
+    path = airflow.root / FILES[name]
+    inputs = Inputs(answers=ANSWERS, services={"review": {"decision": "approve", "comment": "Fine"}})
+    request = Request(
+        dag_file=path.name,
+        files={path.name: path.read_text()},
+        folder=str(path.parent),
+        inputs=inputs,
+        timeout=60,
+    )
+    expected = engine.run(request)
+    assert expected.findings == []
+    assert airflow.call("GET", runs[name])["state"] == expected.state == "success"
+    real = airflow.call("GET", f"{runs[name]}/taskInstances")["task_instances"]
+    assert {task["task_id"]: task["state"] for task in real} == expected.states
+    for task in expected.tasks:
+        instance = f"{runs[name]}/taskInstances/{task.task_id}"
+        rendered = airflow.call("GET", instance)["rendered_fields"]
+        keys = [entry["key"] for entry in airflow.call("GET", f"{instance}/xcomEntries")["xcom_entries"]]
+        xcom = {
+            key: airflow.call("GET", f"{instance}/xcomEntries/{key}?deserialize=false")["value"]
+            for key in keys
+        }
+        assert comparable([rendered, xcom], airflow) == comparable([task.rendered, task.xcom], airflow), (
+            task.task_id
+        )
