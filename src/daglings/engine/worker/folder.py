@@ -17,6 +17,8 @@ from daglings.engine import limits
 from daglings.record import RUN_FOLDER, Inputs, Request
 
 _Value = TypeVar("_Value")
+# PEP 263's declaration, on one of a Python file's first two lines.
+_DECLARED_ENCODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 
 
 def _substitute(value: _Value, change: Callable[[str], str]) -> _Value:
@@ -65,6 +67,9 @@ class RunFolder:
             folder.mkdir(exist_ok=True)
         if not self._request.folder:
             for name, text in self._request.files.items():
+                if name.endswith(".py"):
+                    # It is written as UTF-8, whatever it was saved in.
+                    text = _DECLARED_ENCODING.sub(r"\1utf-8", text)
                 path = _write(self.dags, name, text.encode())
                 if text.startswith("#!"):
                     path.chmod(0o755)

@@ -121,9 +121,15 @@ def as_template_field(value: Any, name: str) -> Any:
     return _redact(task_runner._serialize_template_field(value, name), name)
 
 
-def secrets_from_database() -> contextlib.AbstractContextManager[Any]:
+@contextlib.contextmanager
+def secrets_from_database() -> Iterator[None]:
     """Let top-level code find stored variables and connections, as it can in a real DAG processor."""
-    return mock.patch.dict(os.environ, _AIRFLOW_PROCESS_CONTEXT="server")
+    # Not `mock.patch.dict`, which would also undo whatever the DAG file puts in the environment.
+    os.environ["_AIRFLOW_PROCESS_CONTEXT"] = "server"
+    try:
+        yield
+    finally:
+        os.environ.pop("_AIRFLOW_PROCESS_CONTEXT", None)
 
 
 def start_api() -> Callable[[], None]:
