@@ -19,6 +19,7 @@ COMMANDS = {
     "solution": ("learning", "Put the solution beside your answer"),
     "reset": ("learning", "Start an exercise again, keeping a backup"),
     "run": ("running", "Run any DAG file and explain what it did"),
+    "airflow": ("serving", "Start a real scheduler and Airflow's web UI"),
     "init": ("setting_up", "Copy the course into a workspace"),
     "update": ("setting_up", "Bring in a newer course, keeping your edits"),
     "submit": ("handing_in", "Pack your answers into one zip"),
@@ -28,6 +29,7 @@ COMMANDS = {
     "handout": ("authoring", "Make a workspace for students, with no solutions"),
     "verify": ("authoring", "Prove a course's starters, solutions and variants"),
     "refresh": ("authoring", "Run a course's notebooks and store their outputs"),
+    "mutate": ("mutating", "Measure graders against mutants of the solutions"),
     "doctor": ("upkeep", "Check the set-up"),
     "stop": ("upkeep", "End the engine"),
 }
