@@ -10,6 +10,8 @@ from airflow.sdk.exceptions import AirflowFailException
 from strict_csv import BadFile, read_rows
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+# How much of a blob to fetch at once.
+_BLOCK_BYTES = 4 * 1024 * 1024
 
 
 class BlobToSqlOperator(BaseSQLOperator):
@@ -85,7 +87,7 @@ class BlobToSqlOperator(BaseSQLOperator):
                 continue
             name = path.removeprefix(prefix.path).lstrip("/") or prefix.name
             self.log.info("Reading %s", name)
-            with prefix.fs.open(path, "rb") as file:
+            with prefix.fs.open(path, "rb", block_size=_BLOCK_BYTES) as file:
                 try:
                     yield from read_rows(
                         file, self.columns, name=name, encoding=self.encoding, decimal=self.decimal

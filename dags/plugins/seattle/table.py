@@ -4,7 +4,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from strict_csv import read_rows
+from strict_csv import BadFile, read_rows
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -17,6 +17,7 @@ COLUMNS: dict[str, type] = {
     "wind": float,
     "weather": str,
 }
+KINDS = ("drizzle", "fog", "rain", "snow", "sun")
 
 
 def read_weather(path: Path) -> DataFrame:
@@ -25,7 +26,14 @@ def read_weather(path: Path) -> DataFrame:
 
     with path.open("rb") as file:
         days = pd.DataFrame(list(read_rows(file, COLUMNS, name=path.name)), columns=list(COLUMNS))
-    return days.assign(weather=days["weather"].str.lower())
+    days["weather"] = days["weather"].str.lower()
+    # A misspelt kind would quietly count as a dry day.
+    for day, kind in zip(days["date"], days["weather"], strict=True):
+        if kind not in KINDS:
+            raise BadFile(
+                f"{path.name}: the weather on {day} is {kind!r}. It should be one of {', '.join(KINDS)}."
+            )
+    return days
 
 
 def wet_days(days: DataFrame) -> DataFrame:

@@ -26,7 +26,7 @@ def read_rows(
     encoding: str = "utf-8-sig",
     decimal: str = ".",
 ) -> Iterator[tuple[Value, ...]]:
-    """Yield the values of `columns`, in that order, for each row. An empty cell is None.
+    """Yield the values of `columns`, in that order, for each row. Empty text or an empty number is None.
 
     The file's own order and letter case of columns do not matter, and its other columns are ignored.
     `name` stands for the file in errors.
@@ -79,7 +79,7 @@ def _typed_rows(
 
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
+            cells = [cell.rstrip("\0").strip() for cell in row]
             if not any(cells):
                 continue
             if len(cells) < width or any(cells[width:]):
@@ -87,7 +87,7 @@ def _typed_rows(
             values = []
             for label, place, convert in zip(wanted, places, converters, strict=True):
                 try:
-                    values.append(convert(cells[place]) if cells[place] else None)
+                    values.append(convert(cells[place]))
                 except ValueError as expected:
                     raise bad(f"{label} is {cells[place]!r}. It should be {expected}") from None
             yield tuple(values)

@@ -23,7 +23,7 @@ def _number(text: str, decimal: str) -> float:
         raise ValueError(
             f'a number such as 1234{decimal}5. For 1234{other_mark}5, pass decimal="{other_mark}"'
         )
-    if not _NUMBER.fullmatch(plain := text.replace(",", ".")):
+    if not _NUMBER.fullmatch(plain := text.replace(",", ".").replace("\N{MINUS SIGN}", "-")):
         raise ValueError(f"a number such as 1234{decimal}5, or an empty cell if there is none")
     return float(plain)
 
@@ -56,4 +56,6 @@ def converter(kind: type, decimal: str) -> Callable[[str], Value]:
     }
     if kind not in converters:
         raise TypeError(f"A column's type is str, int, float, date or datetime, not {kind!r}.")
-    return converters[kind]
+    convert = converters[kind]
+    # A reading may be missing. A row with no date is no reading at all, but a total or a footnote.
+    return convert if kind in (date, datetime) else lambda text: convert(text) if text else None
