@@ -1,0 +1,11 @@
+from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
+from airflow.sdk import DAG
+
+with DAG("racing_drop", default_args={"conn_id": "warehouse"}):
+    drop = SQLExecuteQueryOperator(task_id="drop", sql="DROP TABLE readings")
+    load = SQLExecuteQueryOperator(
+        task_id="load",
+        sql="CREATE TABLE readings AS SELECT * FROM 'delivery.csv'",
+        trigger_rule="always",
+    )
+    drop >> load

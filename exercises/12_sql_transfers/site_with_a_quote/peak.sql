@@ -1,0 +1,3 @@
+SELECT max(level_m)
+FROM readings_2025
+WHERE site = '{{ params.site }}'

@@ -1,0 +1,2 @@
+WEATHER = "seattle_wet_days"
+RIVERS = "river_levels"

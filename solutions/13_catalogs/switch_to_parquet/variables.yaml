@@ -1,0 +1,20 @@
+# file_format chooses the format; a location's ending is only a name.
+tide_catalog: |
+  {
+    "entries": {
+      "tides": {
+        "file_format": "parquet",
+        "connection": "weather_store",
+        "location": "tides.parquet",
+        "load_options": null,
+        "save_options": null
+      },
+      "tide_report": {
+        "file_format": "csv",
+        "connection": "weather_store",
+        "location": "report.csv",
+        "load_options": {"header": true, "sep": ";"},
+        "save_options": {"sep": ";", "header": true}
+      }
+    }
+  }
