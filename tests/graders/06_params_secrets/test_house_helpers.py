@@ -10,6 +10,11 @@ def output(submission):
     return submission.run(files={"archive.sh": f"{CODES}\n{YEARS}\n"})["archive"].output
 
 
+def test_archives_the_default_gauge(submission):
+    """With no conf, the task archives gauge 42."""
+    assert submission.run()["archive"].output == ["Archiving G-00042 under 2025"]
+
+
 def test_archives_the_runs_gauge(submission, draw):
     """The task prints the code of the run's gauge, and the water year of its day."""
     gauge, date = draw.number(100, 999), draw.date()

@@ -20,6 +20,12 @@ def test_then_300(submission):
     assert submission.run()["watch"].output == line(300)
 
 
+def test_refuses_a_level_that_is_not_whole(submission):
+    """Airflow refuses a level that is not a whole number."""
+    run = submission.run(conf={"flood_cm": 3.5}, variables={"flood_cm": "350"}, may_break=True)
+    assert (run.error.type if run.error else "the run started") == "ParamValidationError"
+
+
 def test_parsing_does_not_depend_on_the_variable(submission):
     """The task is the same after parsing, whatever the variable holds."""
     first, second = (submission.parse(variables={"flood_cm": level})["watch"] for level in ("350", "450"))
