@@ -1,0 +1,25 @@
+import shlex
+
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG
+
+# The quotes are for Bash. The -- is for cp, which would take -late.csv for options.
+# The first line makes a failed copy fail the task, even when it is not the last.
+ARCHIVE = """
+set -e
+mkdir -p archive
+{% for name in params.files %}
+cp -- {{ name | quote }} archive/
+{% endfor %}
+"""
+
+with DAG(
+    "archive_deliveries",
+    params={"files": ["gauges.csv", "tides.csv"]},
+    user_defined_filters={"quote": shlex.quote},
+):
+    BashOperator(
+        task_id="archive",
+        bash_command=ARCHIVE,
+        cwd="{{ var.value.inbox }}",
+    )
