@@ -1,0 +1,22 @@
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG
+from publishing import publish
+
+with DAG(
+    "typed_release",
+    params={"files": ["gauges.csv", "tides.csv"], "copies": 2, "version": "1.9"},
+):
+    # For this task alone: announce needs its day to stay text.
+    published = publish.override(render_template_as_native_obj=True)(
+        files="{{ params.files }}",
+        copies="{{ params.copies }}",
+        # The quotes that tojson adds keep 1.10 from being read as a number.
+        version="{{ params.version | tojson }}",
+    )
+    announce = BashOperator(
+        task_id="announce",
+        bash_command='echo "Released on $DAY"',
+        env={"DAY": "{{ ds_nodash }}"},
+        append_env=True,
+    )
+    published >> announce
