@@ -1,0 +1,54 @@
+"""Run a file of pytest tests inside the engine, where Airflow is loaded and a runaway can be stopped."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from daglings.engine.runs import run
+from daglings.record import Error, Request, Run
+
+ORDER_FILE = "suite_order.json"
+SUITE_DAG = """
+from airflow.sdk import DAG, task
+
+from daglings.engine.worker.testing import run_tests
+
+with DAG("suite"):
+
+    @task
+    def run_the_tests():
+        return run_tests(__file__)
+
+    run_the_tests()
+"""
+
+
+class Order(Struct, frozen=True):
+    test_file: str
+    swapped: dict[str, str] = {}
+    """Files that the tests find in place of the DAG folder's own, such as one with a planted bug."""
+
+    def as_file(self) -> dict[str, str]:
+        return {ORDER_FILE: msgspec.json.encode(self).decode()}
+
+
+class Outcome(Struct, frozen=True):
+    """How one test ended. A file that cannot be imported counts as a test that failed."""
+
+    name: str
+    state: Literal["passed", "failed", "skipped"]
+    error: Error | None = None
+    printed: str = ""
+
+
+def outcomes_of(record: Run) -> list[Outcome]:
+    """What became of the tests in a run of `SUITE_DAG`."""
+    if error := record.error or record["run_the_tests"].error:
+        return [Outcome("pytest", "failed", Error(type=error.type, message=error.message))]
+    return msgspec.convert(record["run_the_tests"].result, list[Outcome])
+
+
+def run_suite(files: dict[str, str], order: Order) -> list[Outcome]:
+    files = files | order.as_file() | {"suite_dag.py": SUITE_DAG}
+    return outcomes_of(run(Request(dag_file="suite_dag.py", files=files)))

@@ -1,0 +1,100 @@
+"""What lesson 16 imports. Importing it adds the `%%pytest` cell magic, whose tests run in the engine."""
+
+import textwrap
+from collections import Counter
+
+from IPython.core.getipython import get_ipython
+from IPython.core.magic import no_var_expand
+
+from daglings.display import html, text
+from daglings.display.marks import clip, count, mark
+from daglings.engine.suites import Order, Outcome, run_suite
+from daglings.errors import DaglingsError, did_you_mean
+from daglings.grading.lint import leftovers
+from daglings.notebook import cells
+from daglings.notebook.showing import plain_errors, show
+
+__all__ = ["lint", "plant"]
+
+TEST_FILE = "test_cell.py"
+
+_last_tests: dict[str, str] = {}
+
+
+@plain_errors()
+def pytest(line: str, cell: str) -> None:
+    """Run this cell as a file of pytest tests, beside the `%%dagfile` cells so far."""
+    if line.strip():
+        raise DaglingsError("`%%pytest` takes no options.")
+    # The blank line stands where the magic does, so that line numbers are the cell's.
+    _last_tests[TEST_FILE] = f"\n{cell}"
+    files = cells._memory.files | _last_tests
+    outcomes = run_suite(files, Order(TEST_FILE))
+    tally = Counter(outcome.state for outcome in outcomes)
+    summary = ", ".join(f"{number} {state}" for state, number in sorted(tally.items()))
+    state = "failed" if tally["failed"] else "passed" if tally["passed"] else "skipped"
+    _show(state, summary or "No tests. A test is a function whose name starts with test.", outcomes, files)
+
+
+@plain_errors()
+def plant(file: str, old: str, new: str) -> None:
+    """Run the last `%%pytest` cell against a copy of a `%%dagfile`, with `old` changed to `new`."""
+    files = cells._memory.files
+    if not _last_tests:
+        raise DaglingsError("No `%%pytest` cell has run yet. Run the one above first.")
+    if file not in files:
+        raise DaglingsError(f"No `%%dagfile` cell has made {file}.{did_you_mean(file, files)}")
+    if (found := files[file].count(old)) != 1:
+        raise DaglingsError(f"{old!r} must occur once in {file}, and it occurs {count(found, 'time')}.")
+    if _failures(run_suite(files | _last_tests, Order(TEST_FILE))):
+        raise DaglingsError("The tests fail with no bug planted, so they can prove nothing. Mend them first.")
+    swapped = {file: files[file].replace(old, new)}
+    outcomes = run_suite(files | _last_tests, Order(TEST_FILE, swapped))
+    if failures := _failures(outcomes):
+        _show("passed", f"Caught, by {count(len(failures), 'test')}", failures, files | _last_tests | swapped)
+    else:
+        _show("failed", "The bug got through: no test failed", [], {})
+
+
+@plain_errors()
+def lint() -> None:
+    """Show what ruff's AIR3 rules find in the last `%%dag` cell."""
+    request = cells.last_request()
+    found = leftovers(request.files[request.dag_file])
+    _display("failed" if found else "passed", f"ruff found {count(len(found), 'problem')}", [], found)
+
+
+def _failures(outcomes: list[Outcome]) -> list[Outcome]:
+    return [outcome for outcome in outcomes if outcome.state == "failed"]
+
+
+def _details(outcome: Outcome, files: dict[str, str]) -> str:
+    if not (error := outcome.error):
+        return ""
+    lines = [line for line in clip(str(error)).split("\n") if line.strip()]
+    if error.place:
+        source = files.get(error.place.file, "").split("\n")[error.place.line - 1 : error.place.line]
+        lines.append(f"{error.place}  {''.join(source).strip()}")
+    if outcome.printed:
+        lines.append(f"It printed: {clip(outcome.printed.rstrip())}")
+    return "\n".join(lines)
+
+
+def _show(state: str, summary: str, outcomes: list[Outcome], files: dict[str, str]) -> None:
+    _display(state, summary, [(one.state, one.name, _details(one, files)) for one in outcomes], [])
+
+
+def _display(state: str, summary: str, tests: list[tuple[str, str, str]], notes: list[str]) -> None:
+    rows = [
+        f"{mark(ended).sign} {name}\n{textwrap.indent(details, '    ')}".rstrip()
+        for ended, name, details in tests
+    ]
+    plain = "\n".join(
+        [f"{mark(state).sign} {summary}", *(textwrap.indent(row, "  ") for row in rows + notes)]
+    )
+    rich = html.styled("suite.html", state=state, summary=summary, tests=tests, notes=notes)
+    show(text.printable(plain), rich)
+
+
+if shell := get_ipython():
+    shell.register_magic_function(no_var_expand(pytest), "cell")
