@@ -1,0 +1,6 @@
+from unittest import mock
+
+import pytest
+from closing import ClosingPriceOperator
+
+# TODO: your tests.

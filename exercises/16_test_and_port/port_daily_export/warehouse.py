@@ -1,0 +1,5 @@
+"""A stand-in for the warehouse. The grader swaps in its own."""
+
+
+def count_rows():
+    return 96

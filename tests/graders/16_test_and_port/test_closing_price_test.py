@@ -1,0 +1,37 @@
+ASK = "price = PriceHook(self.conn_id).get_price(self.day)"
+HUSHED = f"""try:
+            {ASK}
+        except ConnectionError:
+            return None"""
+REWRITE = {"if price <= 0:": "if not price > 0:"}
+
+
+def test_right_code_passes(tests):
+    """Your tests pass on the right code, and on a rewrite that behaves in the same way."""
+    tests.check_they_pass()
+    tests.check_they_pass(REWRITE)
+
+
+def test_catches_an_ignored_connection(tests):
+    """A test fails when the operator always uses the default connection."""
+    tests.check_they_catch({"PriceHook(self.conn_id)": 'PriceHook("fund_api")'})
+
+
+def test_catches_the_wrong_day(tests):
+    """A test fails when the hook is asked about another day."""
+    tests.check_they_catch({"get_price(self.day)": 'get_price("1999-12-31")'})
+
+
+def test_catches_a_lost_price(tests):
+    """A test fails when the price is not returned."""
+    tests.check_they_catch({"return price": "return None"})
+
+
+def test_catches_a_price_of_zero(tests):
+    """A test fails when a price of zero is accepted."""
+    tests.check_they_catch({"price <= 0": "price < 0"})
+
+
+def test_catches_a_hushed_failure(tests):
+    """A test fails when the hook's `ConnectionError` is swallowed."""
+    tests.check_they_catch({ASK: HUSHED})

@@ -1,0 +1,35 @@
+REWRITE = {
+    "level >= self.limit": "not level < self.limit",
+    "if not self.levels:": "if len(self.levels) == 0:",
+}
+
+
+def test_right_code_passes(tests):
+    """Your tests pass on the right code, and on a rewrite that behaves in the same way."""
+    tests.check_they_pass()
+    tests.check_they_pass(REWRITE)
+
+
+def test_catches_the_boundary(tests):
+    """A test fails when a level exactly at the limit is left out."""
+    tests.check_they_catch({">= self.limit": "> self.limit"})
+
+
+def test_catches_an_ignored_limit(tests):
+    """A test fails when the given `limit` is ignored."""
+    tests.check_they_catch({"self.limit = limit": "self.limit = 2.0"})
+
+
+def test_catches_the_order(tests):
+    """A test fails when the sites are not sorted."""
+    tests.check_they_catch({"sorted(": "list("})
+
+
+def test_catches_a_broken_gauge(tests):
+    """A test fails when a level of `None` makes the task crash."""
+    tests.check_they_catch({" if level is not None": ""})
+
+
+def test_catches_no_readings(tests):
+    """A test fails when having no readings is not an error."""
+    tests.check_they_catch({'raise ValueError("There are no readings")': "return []"})

@@ -1,0 +1,33 @@
+CHAIN = "scrape >> review >> publish"
+FAIR_CHANGE = {
+    CHAIN: 'scrape >> review >> BashOperator(task_id="sign", bash_command="true") >> publish',
+    '"retries": 1': '"retries": 3',
+}
+
+
+def test_right_code_passes(tests):
+    """Your tests pass on the right file, and after a step is put before `publish` and retries are raised."""
+    tests.check_they_pass()
+    tests.check_they_pass(FAIR_CHANGE)
+
+
+def test_catches_an_import_error(tests):
+    """A test fails when the file does not load."""
+    tests.check_they_catch({"schedule=": "schedule_interval="})
+
+
+def test_catches_the_wrong_schedule(tests):
+    """A test fails when the schedule is another."""
+    tests.check_they_catch({"5 20 *": "20 5 *"})
+
+
+def test_catches_a_skipped_review(tests):
+    """A test fails when `publish` does not wait for `review`."""
+    tests.check_they_catch({CHAIN: "scrape >> [review, publish]"})
+
+
+def test_catches_a_task_with_no_retry(tests):
+    """A test fails when someone adds a task with no retry."""
+    tests.check_they_catch(
+        {CHAIN: f'{CHAIN} >> BashOperator(task_id="mail", bash_command="true", retries=0)'}
+    )
