@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from daglings.engine.runs import RunJob
-from daglings.errors import DaglingsError, EngineError
+from daglings.errors import DaglingsError
 from daglings.record import COURSE_DATE, Error, Inputs, Request, Run
 
 COMPUTING_SECONDS = 2.0
@@ -44,45 +44,32 @@ class _StandbyRun:
     def __init__(self, request: Request) -> None:
         self.request = request
         self._job = RunJob(request)
-        self._questions: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
-        self._replies: queue.SimpleQueue[dict[str, Any] | Run | Exception] = queue.SimpleQueue()
-        self._asked: dict[str, Any] | None = None
+        self._events: queue.SimpleQueue[dict[str, Any] | Run | Exception] = queue.SimpleQueue()
+        self._has_answered = False
         threading.Thread(target=self._follow, daemon=True).start()
 
-    def ask(self, question: dict[str, Any]) -> dict[str, Any] | Run:
-        """The reply, or the run's record if it ended without giving one."""
-        self._questions.put(question)
-        try:
-            reply = self._replies.get()
-            if isinstance(reply, Exception):
-                raise reply
-        except BaseException:
-            self.end()
-            raise
-        return reply
+    def ask(self, message: dict[str, Any]) -> dict[str, Any] | None:
+        """The reply, or None if the run had ended while it was idle, so that the question is not to blame."""
+        was_idle = self._has_answered
+        with contextlib.suppress(OSError):
+            self._job.send(message)
+        while isinstance(event := self._events.get(), dict):
+            was_idle = was_idle and "heard" not in event
+            if "answer" in event:
+                self._has_answered = True
+                return event
+        if was_idle:
+            return None
+        raise event if isinstance(event, Exception) else Unanswered(_why_it_ended(event))
 
     def end(self) -> None:
         self._job.cancel()
-        self._questions.put(None)
 
     def _follow(self) -> None:
         try:
-            self._replies.put(self._job.result(self._on_event))
+            self._events.put(self._job.result(self._events.put))
         except Exception as error:
-            self._replies.put(error)
-
-    def _on_event(self, event: dict[str, Any]) -> None:
-        if "answer" in event:
-            self._asked = None
-            self._replies.put(event)
-        elif "listening" not in event:
-            return
-        # Waiting here, and not on the socket, keeps an idle run from restarting an engine that was stopped.
-        # A question that is still open was lost with an engine, and goes to the new one.
-        self._asked = self._asked or self._questions.get()
-        if self._asked:
-            with contextlib.suppress(OSError):
-                self._job.send(self._asked)
+            self._events.put(error)
 
 
 _idle: list[_StandbyRun] = []
@@ -112,17 +99,17 @@ def ask(
 def _reply(message: dict[str, Any], inputs: Inputs, files: dict[str, str]) -> dict[str, Any]:
     files = files | {_DAG_FILE: _DAG}
     request = Request(dag_file=_DAG_FILE, files=files, inputs=inputs, timeout=_LIFETIME_SECONDS, live=True)
-    # The second go is for a run that had ended while it was idle.
-    for _ in range(2):
-        run = _take(request)
-        reply = run.ask(message)
-        if isinstance(reply, dict):
-            finish = _StandbyRun.end if reply["changed_the_run"] else _keep
+    # A new run always replies or raises, so this goes round only for runs that were kept.
+    while True:
+        run, reply = _take(request), None
+        try:
+            reply = run.ask(message)
+        finally:
+            # After an interrupt, too: the answer that is still to come would be taken for the next one's.
+            finish = _keep if reply and not reply["changed_the_run"] else _StandbyRun.end
             finish(run)
+        if reply:
             return reply
-        if reply.state != "success":
-            raise Unanswered(_why_it_ended(reply))
-    raise EngineError("The run that renders templates keeps ending. Try `daglings doctor`.")
 
 
 def _why_it_ended(record: Run) -> Error:

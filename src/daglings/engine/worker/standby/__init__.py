@@ -33,8 +33,8 @@ class Answering(BaseOperator):
     def execute(self, context: Context) -> None:
         stage = Stage(context)
         idle_seconds = IDLE_SECONDS
-        conversation.announce({"listening": True})
         while heard := conversation.listen(idle_seconds):
+            conversation.announce({"heard": True})
             message = msgspec.convert(heard, _Message)
             idle_seconds = message.seconds["idle"]
             stage.store_variables(message.inputs)
