@@ -1,8 +1,9 @@
 """Splits a command into the words that Bash would see. Nothing is run, and nothing is expanded."""
 
 import re
-from itertools import pairwise
 from typing import Literal, NamedTuple
+
+MAX_CHARACTERS = 4000
 
 _OPERATOR = re.compile(r"\d*(?:<<<|<<-?|>>|[<>]&|>\||<>|[<>](?!\())|&>>?|&&|\|[|&]?|;;?|[&()]")
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*")
@@ -22,6 +23,10 @@ _UNQUOTED = {
     r"\{[^{}]*(,|\.\.)[^{}]*\}": "becomes several words",
     r"^~": "is a home folder",
 }
+# In these places Bash leaves the result of an expansion in one piece.
+_ASSIGNMENTS = r"(?:(?:export|local|declare|readonly|then|do|else) )*(?:[A-Za-z_]\w*=\S*(?: |$))+"
+_UNSPLIT = re.compile(rf"{_ASSIGNMENTS}|(?:\S+ )?(?:\[\[|case) .*")
+_SPLITS = "is then split at spaces"
 _CLOSERS = {"(": ")", "{": "}"}
 
 
@@ -42,6 +47,8 @@ class _Unclosed(Exception):
 
 
 def split(command: str) -> Split:
+    if len(command) > MAX_CHARACTERS:
+        return Split([], f"Only a command of up to {MAX_CHARACTERS:,} characters is split into words.")
     reader = _Reader(command)
     problem = ""
     try:
@@ -56,6 +63,8 @@ class _Reader:
         self._text = command
         self._at = 0
         self._effects: list[str] = []
+        self._command: list[str] = []
+        self._document_ends: list[tuple[str, bool]] = []
         self.lines: list[list[Word]] = [[]]
 
     def read(self) -> None:
@@ -63,10 +72,14 @@ class _Reader:
             if self._take("\n"):
                 self._here_documents()
                 self.lines.append([])
+                self._command = []
             elif comment := self._take("#.*"):
                 self.lines[-1].append(Word(comment, "comment"))
             elif operator := self._take(_OPERATOR):
                 self.lines[-1].append(Word(operator, "operator"))
+                self._command = []
+                if operator.lstrip("0123456789") in ("<<", "<<-"):
+                    self._document_end()
             else:
                 self.lines[-1].append(self._word())
 
@@ -75,14 +88,20 @@ class _Reader:
         self._at = found.end() if found else self._at
         return found[0] if found else None
 
+    def _document_end(self) -> None:
+        self._take(_BLANKS)
+        start, end = self._at, self._word()
+        self.lines[-1].append(end)
+        self._document_ends.append((end.text, self._text[start : self._at] != end.text))
+
     def _here_documents(self) -> None:
-        line = self.lines[-1]
-        for operator, end in pairwise(line):
-            if operator.kind == "operator" and operator.text.lstrip("0123456789") in ("<<", "<<-"):
-                last_line = rf"^\t*{re.escape(end.text)}$"
-                body = self._take(rf"(?ms).*?(?={last_line}|\Z)") or ""
-                self._take(rf"(?m){last_line}")
-                self.lines.append([Word(body.removesuffix("\n"), "input")])
+        while self._document_ends:
+            end, is_quoted = self._document_ends.pop(0)
+            last_line = rf"^\t*{re.escape(end)}$"
+            body = self._take(rf"(?ms).*?(?={last_line}|\Z)") or ""
+            self._take(rf"(?m){last_line}")
+            runs = not is_quoted and re.search(r"(?<!\\)(`|\$\((?!\())", body)
+            self.lines.append([Word(body.removesuffix("\n"), "input", ("runs a command",) if runs else ())])
 
     def _word(self) -> Word:
         self._effects = []
@@ -97,6 +116,9 @@ class _Reader:
             else:
                 break
         self._effects += [effect for pattern, effect in _UNQUOTED.items() if re.search(pattern, bare)]
+        self._command.append(bare)
+        if _UNSPLIT.fullmatch(" ".join(self._command)):
+            self._effects = [effect for effect in self._effects if effect != _SPLITS]
         return Word(text, "word", tuple(dict.fromkeys(self._effects)))
 
     def _quoted(self) -> str | None:
@@ -134,7 +156,7 @@ class _Reader:
             self._effects.append("has its escapes read")
         found = self._text[start : self._at]
         if found and not in_quotes and not found.startswith(("$'", "$((", "<", ">")):
-            self._effects.append("is then split at spaces")
+            self._effects.append(_SPLITS)
         return found
 
     def _skip_brackets(self, opener: str) -> None:

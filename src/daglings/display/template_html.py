@@ -25,8 +25,7 @@ def playground_html(rendered: Rendered, whitespace: bool, as_shell: bool) -> str
     # Splitting at a group puts the white space at the odd places.
     pieces = re.split(r"(\s)", text) if whitespace else [text]
     signed = [(piece, _SIGNS.get(piece, "␣") if odd % 2 else "") for odd, piece in enumerate(pieces)]
-    is_whole_text = rendered.type == "str" and text == rendered.shown
-    split = shell.split(text) if as_shell and is_whole_text else None
+    split = shell.split(rendered.shown) if as_shell and rendered.type == "str" else None
     return _page(
         "playground.html",
         rendered=rendered,

@@ -17,7 +17,7 @@ class LiveForm:
 
     def __init__(self, *rows: list[ipywidgets.Widget]) -> None:
         self.outcome = ipywidgets.HTML()
-        # Apart from the outcome, so that the fields keep their look while it shows a complaint.
+        # Apart from the outcome, so that it is sent once and not with every keystroke.
         style = ipywidgets.HTML(f"<style>{html.render('widgets.css')}</style>", layout={"display": "none"})
         self.widget = showing.panel(style, *map(ipywidgets.HBox, rows), self.outcome).add_class("dl-form")
         self._stale = False
