@@ -4,8 +4,8 @@ import json
 import textwrap
 from typing import Any, NamedTuple
 
-from daglings.grading.submission import GRADER_DAG, CouldNotRun
-from daglings.record import COURSE_DATE, Error, Inputs, NoSuchTask, Request, Run
+from daglings.grading.submission import CouldNotRun
+from daglings.record import COURSE_DATE, GRADER_DAG, Error, Inputs, NoSuchTask, Request, Run
 
 _LABEL_WIDTH = 11
 _SHOWN_LINES = 12
