@@ -63,6 +63,7 @@ def test_every_way_of_saving_and_naming_the_file_gets_full_marks(grade, make_fol
         "crlf/greet.py": solution.replace("\n", "\r\n"),
         "utf16/greet.py": solution.encode("utf-16"),
         "cp1252/greet.py": solution.encode("cp1252"),
+        "declared/greet.py": f"# coding: cp1252\n{solution}".encode("cp1252"),
         "renamed/ex1 (1).py": solution,
     }
     outputs = grade(make_folder(saved))

@@ -15,7 +15,7 @@ from daglings.classroom.grade import grade_class
 
 pytestmark = pytest.mark.system
 
-# `dask scheduler` would open its HTTP port on every interface.
+# Started from Python, so that it can print the port that it picked.
 SCHEDULER = """
 import asyncio, distributed
 async def serve():

@@ -23,7 +23,7 @@ ONE, TWO, FULL = "good", "good good", "good good good"
 IN_PLACE = "exercises/01_own/greet"
 
 
-@pytest.mark.parametrize("wrapper", ["", "week 1/submissions/"])
+@pytest.mark.parametrize("wrapper", ["", "week 1/submissions/", "greet/"])
 @pytest.mark.parametrize("kind", ["make_zip", "make_folder"])
 @pytest.mark.parametrize(
     ("files", "scores"),
@@ -167,6 +167,11 @@ def test_everybody_gets_a_row_and_strays_are_listed(grade, make_folder):
     }
     assert "not a text file" in outputs.text("feedback/ada.html")
     assert "mine.py belongs to no student" in outputs.text("index.html")
+
+
+def test_a_file_of_another_kind_in_an_exercises_folder_is_listed(grade, make_folder):
+    outputs = grade(make_folder({"ada/greet/work.ipynb": "", "ada/load/work.ipynb": "", "bo/greet.py": ONE}))
+    assert outputs.rows["ada"]["notes"] == ["Matched to no exercise: greet/work.ipynb."]
 
 
 def test_names_that_nearly_match_are_not_merged(grade, make_folder):

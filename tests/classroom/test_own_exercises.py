@@ -119,3 +119,12 @@ def test_a_grader_that_reads_other_files_works_away_from_its_course(exercise, tm
     write_files(tmp_path, for_grading([exercise]))
     result = grading.check(Course(tmp_path).exercise(exercise.id), exercise.solution())
     assert result.status == "passed", result
+
+
+def test_a_starter_that_was_solved_in_place_is_not_handed_out_or_scored_zero(
+    course, solution, grade, make_folder, tmp_path, capsys
+):
+    (course.root / course.exercise("greet").path / "greet.py").write_text(solution)
+    assert main(["handout", str(tmp_path / "week"), "--course", str(course.root)]) == 2
+    assert "is the solution" in capsys.readouterr().err
+    assert grade(make_folder({"ada/greet.py": solution})).scores == {"ada": 3}

@@ -34,7 +34,9 @@ def take_answer(pile: Pile, exercise: Exercise) -> dict[str, str]:
     # In some exercises only a script or a plugin has to change, and that may be all that is handed in.
     for anchors in groups or [pile.helpers(exercise)]:
         readings = [_read(pile, exercise, anchor) for anchor in anchors]
-        pile.used.update(one.sources[name] for one in readings for name in starter if name in one.sources)
+        # A loose extra file comes along in case it is imported, but may be somebody's misnamed answer.
+        sources = (source for reading in readings for source in reading.sources.items())
+        pile.used.update(one for name, one in sources if name in starter or pile.catalogue.home(one))
         if edited := [reading for reading in readings if not starter.items() <= reading.files.items()]:
             chosen = _choose(exercise, starter, edited)
             rivals = [main for group in groups for main in group if main is not chosen.anchor]

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from daglings.classroom.uploads import Upload
 from daglings.course import SOLUTION_COPY, Course
+from daglings.workspace import Workspace
 from daglings.workspace.packing import LABEL
 
 # What lies beside exercises/ in a workspace or a checkout, and is not the student's answer.
@@ -40,7 +41,9 @@ class Catalogue:
 
     @cached_property
     def starters(self) -> dict[str, dict[str, str]]:
-        return {name: exercise.starter() for name, exercise in self.course.exercises.items()}
+        # As `check` sees them, so answers written straight into a checkout are not taken for starters.
+        checkout = Workspace(self.course.root)
+        return {name: checkout.starter(exercise) for name, exercise in self.course.exercises.items()}
 
     @cached_property
     def _helper_owners(self) -> dict[str, set[str]]:

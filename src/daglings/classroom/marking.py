@@ -29,7 +29,7 @@ def answer_or_mark(pile: Pile, exercise: Exercise, blank: Result) -> dict[str, s
         return Mark(replace(blank, status="failed", message=str(fault)))
     if not files:
         return Mark(replace(blank, message=f"{exercise.main_file} was not handed in."))
-    if files == pile.catalogue.starters[exercise.id]:
+    if files == pile.catalogue.starters[exercise.id] != exercise.solution():
         return Mark(replace(blank, status="not_started", message="The starter was handed in unchanged."))
     return files
 

@@ -16,8 +16,8 @@ from daglings.display.marks import count
 
 _PROTECTIONS = {
     "files": "reading or changing your files",
-    "network": "using the network",
-    "processes": "leaving processes behind",
+    "network": "using the network, but for the practice services",
+    "processes": "signalling other processes",
 }
 _SIGNS = {
     "passed": "✓",

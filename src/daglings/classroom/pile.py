@@ -23,6 +23,7 @@ class Pile:
 
     def __init__(self, uploads: list[Upload], catalogue: Catalogue, exercises: list[Exercise]) -> None:
         self.catalogue = catalogue
+        self._graded = {exercise.id for exercise in exercises}
         self.used: set[Upload] = set()
         try:
             found = unzipped(uploads)
@@ -68,7 +69,8 @@ class Pile:
     def note_unused(self) -> None:
         """Call it after the last answer is taken. Work on exercises that are not graded is no surprise."""
         known = self.mains | self.used
-        if unused := [str(one) for one in self.files if one not in known and not self.catalogue.home(one)]:
+        unknown = ((one, self.catalogue.home(one)) for one in self.files if one not in known)
+        if unused := [str(one) for one, home in unknown if not home or slug(home[-1]) in self._graded]:
             more = f" and {len(unused) - _LISTED_FILES} more" if unused[_LISTED_FILES:] else ""
             self.notes.append(f"Matched to no exercise: {', '.join(unused[:_LISTED_FILES])}{more}.")
 

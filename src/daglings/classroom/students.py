@@ -83,21 +83,24 @@ def _inside(uploads: list[Upload], folder: tuple[str, ...]) -> list[Upload]:
 
 def _wrapper(uploads: list[Upload], course: Course) -> tuple[str, ...] | None:
     """The folders around the class. None if all this is the work of one student."""
-    course_names = {"exercises", LABEL, *course.exercises, *(lesson.folder for lesson in course.lessons)}
+    course_folders = {"exercises", *course.exercises, *(lesson.folder for lesson in course.lessons)}
     main_files = {exercise.main_file for exercise in course.exercises.values()}
     path: tuple[str, ...] = ()
+    is_one_student = False
     while True:
         level = _inside(uploads, path)
         names = {upload.parts[0] for upload in level}
         folders = {upload.parts[0] for upload in level if upload.parts[1:] or not upload.opener}
         holders = folders | {upload.parts[0] for upload in level if upload.is_archive}
         lowered = {name.lower() for name in names}
-        if lowered & course_names or (lowered & main_files and (path or not holders)):
-            return () if path else None
-        if len(holders) > 1 or read_labels(names):
+        has_answers = LABEL in names or bool(lowered & main_files and (path or not holders))
+        if has_answers or lowered & course_folders:
+            is_one_student |= not path
+        elif len(holders) > 1 or read_labels(names):
             return path
-        if not folders:
-            return ()
+        # A lone folder with an exercise's name may yet turn out to hold a class.
+        if has_answers or len(holders) != 1 or not folders:
+            return None if is_one_student else ()
         path += tuple(folders)
 
 

@@ -55,6 +55,10 @@ def _make_workspace(root: Path, files: Mapping[str, bytes]) -> None:
 def _for_learners(exercises: list[Exercise], with_hints: bool) -> dict[str, bytes]:
     files, root = for_grading(exercises), exercises[0].course_root
     for exercise in exercises:
+        if exercise.starter() == exercise.solution():
+            raise DaglingsError(
+                f"The starter in {root / exercise.path} is the solution. Put the starter back."
+            )
         for name in (f"notebooks/{exercise.lesson}.ipynb", f"solutions/{exercise.lesson}/questions.toml"):
             if name not in files and (root / name).exists():
                 files[name] = as_handed_out(root / name)
