@@ -69,7 +69,9 @@ def test_a_redesign_moves_the_price(serve, layout, first):
     assert ([label.split("<")[0] for label in labels].index("Share price") == 0) is first
 
 
-@pytest.mark.parametrize("path", ["/funds/nope/2025-03-14", "/funds/metals/{{ ds }}", "/reports/nope"])
+@pytest.mark.parametrize(
+    "path", ["/funds/nope/2025-03-14", "/funds/metals/{{ ds }}", "/funds/metals/20250314", "/reports/nope"]
+)
 def test_what_does_not_exist_is_a_404(serve, path):
     response = serve().ask(path)
     assert (response.status_code, response.json()["detail"][:16]) == (404, "There is no such")

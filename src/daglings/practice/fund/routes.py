@@ -1,5 +1,6 @@
 """What the site and the API answer when nothing is wrong with them."""
 
+import contextlib
 import zlib
 from datetime import UTC, date, datetime
 from typing import Any
@@ -28,10 +29,11 @@ def build_app(scenario: Scenario, reports: dict[str, str]) -> FastAPI:
         return fund
 
     def figures(fund: str, day: str) -> Figures:
-        try:
-            return market.figures(known(fund), date.fromisoformat(day))
-        except ValueError:
-            raise HTTPException(404, "There is no such day. Write it as YYYY-MM-DD.") from None
+        with contextlib.suppress(ValueError):
+            # fromisoformat also takes 20250314, which would hide a DAG's use of the wrong date variable.
+            if (parsed := date.fromisoformat(day)).isoformat() == day:
+                return market.figures(known(fund), parsed)
+        raise HTTPException(404, "There is no such day. Write it as YYYY-MM-DD.")
 
     async def check_token(request: Request) -> None:
         if request.headers.get("Authorization") != f"Bearer {scenario.token}":
