@@ -18,10 +18,11 @@ def price(draw):
 @pytest.fixture
 def start(submission, date, price):
     def run(history=None):
+        earlier = {"data/prices.csv": (history or "").encode(), f"data/raw/{date:%F}.html": b"The old page"}
         return submission.run(
             date=date,
             variables={"data_folder": f"{WORK_FOLDER}/data"},
-            data={"data/prices.csv": history.encode()} if history else {"data/README.txt": b""},
+            data=earlier if history else {"data/README.txt": b""},
             services={"fund": {"funds": {"metals": {"prices": {f"{date:%F}": price}}}}},
         )
 
