@@ -59,7 +59,7 @@ def parse(request: Request, folder: RunFolder, output: Output) -> Parsed:
         bag = DagBag(folder.dag_file, safe_mode=False, bundle_path=folder.dags, bundle_name="dags-folder")
     if bag.import_errors or not bag.dags:
         if output.last_exception:
-            raise CannotRun(places.describe(folder, output.last_exception))
+            raise CannotRun(places.describe(folder, output.last_exception)) from output.last_exception
         problem = "\n".join(bag.import_errors.values()) or (
             f"{request.dag_file} defines no DAG. Write `with DAG(...):` at the top level of the file, "
             "or call the function that has `@dag` on it."

@@ -1,7 +1,7 @@
 """Traces an exception, or the code now running, back to the learner's own line."""
 
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import FrameType
 
 import jinja2
@@ -9,6 +9,7 @@ import jinja2
 from daglings.engine import limits
 from daglings.engine.worker import private
 from daglings.engine.worker.folder import RunFolder
+from daglings.findings.evidence import Site
 from daglings.record import Error, Place
 
 _ADVICE = {
@@ -25,13 +26,27 @@ def _first_place(folder: RunFolder, frames: Iterable[tuple[FrameType, int]]) -> 
     return None
 
 
-def _error_frames(error: BaseException) -> list[tuple[FrameType, int]]:
-    """Innermost first. Airflow leaves a template's frames with the line numbers of Jinja's generated code."""
-    frames = []
-    for frame, line in traceback.walk_tb(error.__traceback__):
+def with_template_lines(frames: Iterable[tuple[FrameType, int]]) -> Iterator[tuple[FrameType, int]]:
+    """Airflow leaves a template's frames with the line numbers of Jinja's generated code."""
+    for frame, line in frames:
         template = frame.f_globals.get("__jinja_template__")
-        frames.append((frame, template.get_corresponding_lineno(line) if template else line))
-    return frames[::-1]
+        yield frame, template.get_corresponding_lineno(line) if template else line
+
+
+def error_frames(error: BaseException) -> list[tuple[FrameType, int]]:
+    """Innermost first."""
+    return list(with_template_lines(traceback.walk_tb(error.__traceback__)))[::-1]
+
+
+def site(folder: RunFolder, frames: Iterable[tuple[FrameType, int]], template: str | None) -> Site | None:
+    """The first line of the learner's, in a file or in the template that is being rendered."""
+    for frame, line in frames:
+        path = frame.f_code.co_filename
+        if name := folder.name_of(path):
+            return Site(name, line, None if name.endswith(".py") else folder.source(name))
+        if path == "<template>" and template is not None:
+            return Site(None, line, template)
+    return None
 
 
 def current_place(folder: RunFolder, frame: FrameType | None) -> Place | None:
@@ -49,7 +64,7 @@ def template_line(error: BaseException) -> int | None:
     if isinstance(error, jinja2.TemplateSyntaxError) and not error.filename:
         return error.lineno
     return next(
-        (line for frame, line in _error_frames(error) if frame.f_code.co_filename == "<template>"), None
+        (line for frame, line in error_frames(error) if frame.f_code.co_filename == "<template>"), None
     )
 
 
@@ -63,7 +78,7 @@ def find_line(folder: RunFolder, text: str, near: Place) -> Place | None:
 
 
 def describe(folder: RunFolder, error: BaseException, fallback: Place | None = None) -> Error:
-    place = _first_place(folder, _error_frames(error))
+    place = _first_place(folder, error_frames(error))
     message = str(error)
     if isinstance(error, SyntaxError) and (name := folder.name_of(error.filename or "")):
         place, message = Place(name, error.lineno or 1), error.msg

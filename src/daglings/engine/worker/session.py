@@ -10,12 +10,14 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from daglings.engine.worker import database, describing, places, private
 from daglings.engine.worker.background import ending_background_processes
+from daglings.engine.worker.explaining import explained
 from daglings.engine.worker.folder import RunFolder
 from daglings.engine.worker.observer import Observer
 from daglings.engine.worker.output import Output
 from daglings.engine.worker.pacing import Pacer
 from daglings.engine.worker.parsing import CannotRun, Parsed, parse
 from daglings.engine.worker.services import RunServices
+from daglings.engine.worker.witness import Witness
 from daglings.record import Error, Request, Run
 
 
@@ -30,6 +32,7 @@ class Session:
         self._folder = folder
         self._output = Output(folder, on_flood)
         self._services = RunServices(folder)
+        self._witness = Witness(folder)
         self._observer: Observer | None = None
         self._modules_before = set(sys.modules)
         self._states: dict[tuple[str, int], str | None] = {}
@@ -37,7 +40,7 @@ class Session:
 
     def run(self) -> Run:
         self._folder.move_in()
-        with self._output.capturing(), self._services:
+        with self._output.capturing(), self._services, self._witness.listening():
             try:
                 self._store_inputs()
                 parsed = self._parse()
@@ -45,6 +48,8 @@ class Session:
                     self._test(parsed)
             except CannotRun as problem:
                 self._record = replace(self._record, state="broken", error=problem.error)
+                if not self._witness.turns:
+                    self._witness.note_failure(problem.__cause__, self._witness.parsing)
             return self._finish()
 
     def interrupted(self, frame: FrameType | None, limit: Literal["output"] | None) -> Run:
@@ -85,6 +90,7 @@ class Session:
             private.wrapped("parse_bundle", lambda *_, **__: parsed.bag),
             pacer.pacing(self._observer.while_waiting),
             self._observer.observing(),
+            self._witness.watching_tasks(),
             ending_background_processes(self._observer.note),
         ):
             try:
@@ -117,15 +123,17 @@ class Session:
         record = self._folder.disguise(
             replace(record, files=files, files_left_out=left_out, services=self._services.reports())
         )
-        return replace(record, sources=self._sources(record))
+        used = self._files_used(record)
+        sources = {name: self._folder.source(name) for name in used} | self._request.files
+        modules = {name for name in used if name.endswith(".py")} | {self._request.dag_file}
+        return explained(
+            replace(record, sources=sources), self._request, self._folder, self._witness, modules
+        )
 
-    def _sources(self, record: Run) -> dict[str, str]:
+    def _files_used(self, record: Run) -> set[str]:
         imported = [sys.modules[name] for name in sys.modules.keys() - self._modules_before]
         paths = (getattr(module, "__file__", None) for module in imported)
         names = {self._folder.name_of(path) for path in paths if isinstance(path, str)}
         names |= {name for task in record.tasks for name in task.template_files.values()}
         names |= {error.file for error in (record.error, *(task.error for task in record.tasks)) if error}
-        used = {
-            name: self._folder.source(name) for name in names if name and (self._folder.dags / name).is_file()
-        }
-        return used | self._request.files
+        return {name for name in names if name and (self._folder.dags / name).is_file()}

@@ -1,0 +1,124 @@
+"""Braces that Python took before Jinja saw them."""
+
+import ast
+import re
+
+from daglings.findings import jinja
+from daglings.findings.case import Case
+from daglings.findings.code import Code, inside, text_of
+from daglings.findings.evidence import Turn
+from daglings.findings.kind import Hits, finding
+from daglings.findings.values import said
+from daglings.record import Place
+
+_SINGLE = re.compile(r"(?<![{$])\{(\s*\(*(\w+)[^{}\n]{0,200})\}")
+
+
+def _single_braced(text: str) -> list[re.Match[str]]:
+    found = _SINGLE.finditer(jinja.EXPRESSION.sub("", text))
+    return [match for match in found if match[2] in jinja.AIRFLOW_NAMES and jinja.is_for_airflow(match[1])]
+
+
+def _formatted(code: Code) -> dict[ast.expr, str]:
+    """The strings whose braces Python reads, and what reads them."""
+    found: dict[ast.expr, str] = dict.fromkeys(code.all(ast.JoinedStr), "The f-string")
+    methods = (node for node in code.all(ast.Attribute) if node.attr in ("format", "format_map"))
+    subjects = (subject for method in methods for subject in code.values_of(method.value))
+    return found | {node: "`.format()`" for subject in subjects for node in inside(subject, ast.Constant)}
+
+
+def _eater(code: Code, left: re.Match[str]) -> tuple[ast.expr, str, str] | None:
+    """The string that left some single braces behind, what read it, and how the tag starts in the file."""
+    doubled = re.compile(rf"(?<!\{{)\{{\{{\s*\(*{left[2]}\b")
+    for node, reader in _formatted(code).items():
+        if not (written := doubled.search(code.source(node))):
+            continue
+        # Python has already halved an f-string's braces, and has not halved those of a literal joined to it.
+        is_f_string = isinstance(node, ast.JoinedStr)
+        plain = [text_of(part) or "" for part in inside(node, ast.Constant)]
+        starts = (start for part in plain for start in re.findall(r"(?<!\{)\{+[^{}]+", part))
+        if any(left[0].startswith(start if is_f_string else start[1:]) for start in starts):
+            return node, reader, written[0]
+    return None
+
+
+@finding("task", 3, "The output has `{ ds }`, with single braces")
+def braces_eaten(case: Case, turn: Turn) -> Hits:
+    """An f-string or `.format()` turned `{{` into `{`."""
+    texts = [rendering.template for rendering in turn.renderings] + [held.text for held in turn.held]
+    for match in (match for text in [*texts, said(turn)] for match in _single_braced(text)):
+        if not (eater := _eater(case.code, match)):
+            continue
+        node, reader, start = eater
+        expression = match[1].strip()
+        message = f"{reader} turned {case.show('{' + match[0] + '}')} into {case.show(match[0])}"
+        if any(match[0] in text for text in texts):
+            message += " before Jinja saw it."
+            fix = f"Use a plain string for the Jinja, or double its braces: `{{{{{{{{ {expression} }}}}}}}}`."
+        else:
+            message += ", and Jinja does not render this string."
+            fix = (
+                f"Take `{match[2]}` from the context, as an argument of the function, and use single braces."
+            )
+        yield case.line_in(node, "{" + match[0], start), message, fix
+
+
+@finding("task", 2, "The output has `{ds}`, just as you wrote it")
+def single_braces(case: Case, turn: Turn) -> Hits:
+    """Jinja needs two braces on each side."""
+    for rendering in turn.renderings:
+        for match in _single_braced(rendering.template):
+            node = case.literal(turn, match[0], rendering.template)
+            is_plain = node not in _formatted(case.code) and not isinstance(
+                case.code.parent(node), ast.JoinedStr
+            )
+            # The task may fill it in for itself, so it has to have come out unchanged.
+            if node and is_plain and match[0] in said(turn):
+                yield (
+                    case.line_in(node, match[0]),
+                    f"{case.show(match[0])} has single braces, so Jinja left it as text.",
+                    f"Write `{{{{ {match[1].strip()} }}}}`.",
+                )
+
+
+def _tag_in_broken_f_string(code: Code, end: Place) -> Place | None:
+    """The file has no syntax tree, and Python may report the line on which the string ends."""
+    found = None
+    for number in range(end.line, 0, -1):
+        line = code.line(Place(end.file, number))
+        found = Place(end.file, number) if re.search(r"(?<!\{)\{%", line) else found
+        if re.search(r"\bf['\"]", line):
+            return found
+    return None
+
+
+@finding(
+    "failure", 3, "`KeyError: '% for ...'`, `unsupported format character`, or an f-string's `SyntaxError`"
+)
+def formatting_met_jinja(case: Case, turn: Turn) -> Hits:
+    """Python's string formatting read a `{% ... %}` tag as its own."""
+    failure, code = turn.failure, case.code
+    if "{%" not in case.all_code or not failure.site or failure.site.template is not None:
+        return
+    place = case.failure_place(turn)
+    operands = [
+        node.left for node in inside(code.statement(place), ast.BinOp) if isinstance(node.op, ast.Mod)
+    ]
+    has_tag = any("{%" in (text_of(value) or "") for operand in operands for value in code.values_of(operand))
+    if failure.type == "SyntaxError" and "f-string" in failure.message and place:
+        reader, place = "The f-string", _tag_in_broken_f_string(code, place)
+    elif (
+        failure.type == "KeyError"
+        and failure.message[1:2] == "%"
+        and ".format" in case.site_text(failure.site)
+    ):
+        reader = "`.format()`"
+    elif has_tag and re.search("format|real number", failure.message):
+        reader = "The `%` operator"
+    else:
+        return
+    yield (
+        place,
+        f"{reader} tried to read a Jinja `{{% ... %}}` tag as a placeholder of its own.",
+        "Keep the template a plain string, and pass the Python value in through `params`.",
+    )

@@ -1,0 +1,131 @@
+"""What the worker saw beyond the record. It holds secrets unmasked, so it never leaves the worker."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from daglings.record import Inputs, Place, TaskRun
+
+
+class Site(NamedTuple):
+    """A line of a file, or of a template. A template that was given as a string has no file."""
+
+    file: str | None
+    line: int
+    template: str | None = None
+
+    @property
+    def text(self) -> str:
+        """The template's line."""
+        lines = (self.template or "").split("\n")
+        return lines[min(self.line, len(lines)) - 1]
+
+
+class Piece(NamedTuple):
+    """Plain text from a template, or the value of one of its expressions."""
+
+    value: Any
+    line: int
+    is_fixed: bool
+
+
+@dataclass
+class Rendering:
+    template: str
+    native: bool = False
+    pieces: list[Piece] = field(default_factory=list)
+    result: Any = None
+
+    def site(self, line: int = 1) -> Site:
+        return Site(None, line, self.template)
+
+
+class Pull(NamedTuple):
+    """An XCom pull from this run. It has no site if Airflow made it, for a task's `output`."""
+
+    task_ids: Any
+    key: str
+    has_default: bool
+    result: Any
+    site: Site | None
+
+
+class Lookup(NamedTuple):
+    what: Literal["variable", "connection"]
+    name: str
+    found: bool
+    value: Any
+    site: Site | None
+    as_json: bool = False
+
+
+class Held(NamedTuple):
+    """Text with braces that an operator still held after rendering."""
+
+    attribute: str
+    text: str
+    inside: str | None
+    """What kept it from Jinja: `key` for a dict's key, or the class of an object."""
+
+
+class Shell(NamedTuple):
+    command: str
+    cwd: str | None
+    own_env: dict[str, Any] | None
+    """The task's `env`, if it has one."""
+
+
+class Failure(NamedTuple):
+    type: str = ""
+    message: str = ""
+    site: Site | None = None
+    """The innermost line of the learner's, in Python or in a template."""
+    subject: str = ""
+    """The template that was not found, or the text that was not JSON."""
+    on_offer: tuple[str, ...] = ()
+    """The keys or attributes of the object that lacked one."""
+
+
+class Lint(NamedTuple):
+    line: int
+    message: str
+    advice: str | None
+
+
+@dataclass
+class Turn:
+    """A task instance's last turn on a worker, or the parsing of the file, whose task is blank."""
+
+    task: TaskRun = field(default_factory=lambda: TaskRun(task_id="", operator=""))
+    failure: Failure = field(default_factory=Failure)
+    function: Place | None = None
+    """Where the task's Python callable starts."""
+    names: frozenset[str] = frozenset()
+    """The names in the task's context, and the DAG's own macros."""
+    params: dict[str, Any] = field(default_factory=dict)
+    empty_interval: bool = False
+    renderings: list[Rendering] = field(default_factory=list)
+    held: list[Held] = field(default_factory=list)
+    pulls: list[Pull] = field(default_factory=list)
+    lookups: list[Lookup] = field(default_factory=list)
+    shell: Shell | None = None
+    database_use: Site | None = None
+
+
+@dataclass(kw_only=True)
+class Evidence:
+    inputs: Inputs
+    graded: bool
+    modules: dict[str, str]
+    """The text of the DAG file, and of the learner's modules that it imported."""
+    parsing: Turn
+    turns: dict[tuple[str, int], Turn]
+    environment: dict[str, str]
+    macros: frozenset[str]
+    filters: frozenset[str]
+    faults: list[str]
+    # These cost time, and few runs need them.
+    file_names: Callable[[], list[str]]
+    read: Callable[[str], str]
+    lint: Callable[[str], list[Lint]]
+    hide_secrets: Callable[[str], str]

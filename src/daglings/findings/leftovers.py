@@ -1,0 +1,55 @@
+"""Airflow 2 leftovers, as ruff's AIR rules report them."""
+
+import ast
+import re
+
+from daglings.findings import jinja
+from daglings.findings.case import Case
+from daglings.findings.evidence import Turn
+from daglings.findings.kind import Hits, finding
+from daglings.record import GRADER_DAG, Place
+
+# Starting ruff costs more than all other findings together, so it runs only on a sign of Airflow 2.
+_OLD_CODE = re.compile(
+    r"^\s*(from airflow(?!\.(sdk|providers|timetables\.(interval|trigger|base)|triggers|exceptions))|import airflow\b)"
+    rf"|[\"'(, ]({'|'.join(jinja.REMOVED_NAMES)})[\"'=,:)]",
+    re.M,
+)
+_OLD_ERROR = re.compile("unexpected keyword|Invalid arguments|No module named 'airflow|cannot import name")
+
+
+def _import_of(case: Case, file: str, message: str) -> Place | None:
+    """ruff reports each use of a name that has moved, but the line to change is its import."""
+    for node in case.code.all(ast.ImportFrom):
+        for alias in node.names:
+            if (
+                f"`{node.module}.{alias.name}`" in message
+                and (place := case.code.place(alias))
+                and place.file == file
+            ):
+                return place
+    return None
+
+
+@finding(
+    "run",
+    16,
+    "`No module named 'airflow.operators.dummy'`, `schedule_interval` is refused, or a deprecation warning",
+)
+def airflow_2_leftover(case: Case, turn: Turn) -> Hits:
+    """The name was removed or moved in Airflow 3."""
+    sites = (failed.failure.site for failed in case.failed_turns if _OLD_ERROR.search(failed.failure.message))
+    failing = {site.file for site in sites if site}
+    for file, text in case.evidence.modules.items():
+        if file != GRADER_DAG and (file in failing or _OLD_CODE.search(text)):
+            for line, message, advice in case.evidence.lint(text):
+                yield (
+                    _import_of(case, file, message) or Place(file, line),
+                    message.rstrip(";.") + ".",
+                    re.sub(r"^Install `apache-airflow-providers-standard\S+ and use", "Use", advice).rstrip(
+                        "."
+                    )
+                    + "."
+                    if advice
+                    else "Replace it: Airflow's guide to upgrading to Airflow 3 lists what took its place.",
+                )

@@ -1,0 +1,143 @@
+"""A type changed by rendering, in either direction."""
+
+import ast
+import re
+
+from daglings.findings import jinja
+from daglings.findings.case import Case
+from daglings.findings.code import inside, last_name
+from daglings.findings.evidence import Turn
+from daglings.findings.kind import Hits, finding
+from daglings.findings.values import ABOUT_TEXT, expression_for, origin, pasted, receivers, said
+
+_NOUNS = {
+    list: "a list",
+    tuple: "a tuple",
+    dict: "a dict",
+    bool: "a boolean",
+    int: "a number",
+    float: "a number",
+}
+_WALKERS = {"len", "sum", "sorted", "list", "set", "enumerate", "zip", "max", "min", "join", "reversed"}
+
+
+def _noun(value: object) -> str:
+    return "`None`" if value is None else _NOUNS.get(type(value), "an object")
+
+
+def _needs_the_value(case: Case, use: ast.expr, value: object) -> bool:
+    """Whether this use would do one thing with the value, and quietly do another with its text."""
+    is_many = isinstance(value, list | tuple | dict)
+    match case.code.parent(use):
+        case ast.For(iter=subject) | ast.comprehension(iter=subject) | ast.Subscript(value=subject):
+            return is_many and subject is use
+        case ast.Call() as call:
+            return is_many and last_name(call) in _WALKERS
+        case ast.If(test=subject) | ast.IfExp(test=subject) | ast.UnaryOp(op=ast.Not(), operand=subject):
+            return subject is use and (isinstance(value, bool) or value is None)
+        case ast.BinOp(op=ast.Mult()):
+            return isinstance(value, int | float)
+        case ast.BinOp(op=ast.Add(), left=left, right=right):
+            return (
+                isinstance(value, int | float)
+                and isinstance(left, ast.Name)
+                and isinstance(right, ast.Name)
+                and left.id == right.id
+            )
+        case ast.Compare(comparators=[ast.Constant(value=other)]):
+            return not isinstance(other, str) and (other is not None or value is None)
+    return False
+
+
+@finding("task", 8, "`Expecting property name enclosed in double quotes`")
+def repr_not_json(case: Case, turn: Turn) -> Hits:
+    """A dict or a list renders as Python writes it, with single quotes, which is not JSON."""
+    for rendering in turn.renderings:
+        for _, piece in pasted(rendering):
+            text = piece.value
+            if not text.startswith(("{'", "[")) or not re.search(r"'|True|False|None", text):
+                continue
+            refused = turn.failure.type == "JSONDecodeError" and text in turn.failure.subject
+            if not refused and not (
+                turn.shell and re.search("JSONDecodeError|Expecting (property|value)|parse error", said(turn))
+            ):
+                continue
+            if (source := origin(case, turn, text)) and not isinstance(source.value, str):
+                written = expression_for(rendering, piece)
+                yield (
+                    case.place(turn, rendering.site(piece.line), written),
+                    f"{case.show(written or 'The expression')} renders {_noun(source.value)} as Python writes it, "
+                    "and that is not JSON.",
+                    "Add the `tojson` filter at the end of the expression.",
+                )
+
+
+@finding("task", 8, "A list arrives as a string: `len` counts letters, and a loop goes letter by letter")
+def rendered_to_text(case: Case, turn: Turn) -> Hits:
+    """A template gives text, whatever the type of the value in it."""
+    for rendering in () if turn.shell else turn.renderings:
+        text, template = rendering.result, rendering.template
+        if not isinstance(text, str) or rendering.native or not jinja.is_one_expression(template):
+            continue
+        if not (uses := receivers(case, turn, template)):
+            continue
+        source = origin(case, turn, text)
+        changed = source is not None and not isinstance(source.value, str)
+        failed_at = case.failure_place(turn) if turn.failure.type in ("TypeError", "AttributeError") else None
+        about_text = ABOUT_TEXT.search(turn.failure.message)
+        direct = ast.BinOp | ast.Compare | ast.Attribute | ast.Subscript | ast.AugAssign
+        broke = about_text and any(
+            case.code.place(use) == failed_at
+            and (
+                isinstance(up := case.code.parent(use), direct)
+                or last_name(up) in {*_WALKERS, "range", "round", "timedelta"}
+            )
+            for use in uses
+        )
+        if changed and source and (broke or any(_needs_the_value(case, use, source.value) for use in uses)):
+            message = (
+                f"{case.show(template)} is {_noun(source.value)}, but a template always renders to text."
+            )
+            fix = "Set `render_template_as_native_obj=True` on the task or the DAG, or read the value from the context."
+        elif broke and not changed and (re.fullmatch(r"[-\d.]+|\d{4}-\d\d-\d\d.*", text)):
+            message = f"{case.show(template)} renders to text, and the task uses it as a number or a date."
+            fix = "Convert it in the task, with `int(...)` or `datetime.fromisoformat(...)`."
+        else:
+            continue
+        yield case.place(turn, rendering.site(), template.strip()), message, fix
+
+
+@finding("task", 8, "With native rendering, `1.10` becomes `1.1`, or `ds_nodash` becomes a number")
+def native_changed_type(case: Case, turn: Turn) -> Hits:
+    """Native rendering reads any text that looks like a Python literal as one."""
+    for rendering in turn.renderings:
+        value, template = rendering.result, rendering.template
+        if not rendering.native or not rendering.pieces or isinstance(value, str):
+            continue
+        if not all(isinstance(piece.value, str) for piece in rendering.pieces):
+            continue
+        text, kind = "".join(piece.value for piece in rendering.pieces), type(value).__name__
+        uses = receivers(case, turn, template)
+        as_number = any(
+            isinstance(up := case.code.parent(use), ast.BinOp | ast.Compare)
+            or last_name(up) in ("float", "round")
+            for use in uses
+        )
+        lossy = (
+            isinstance(value, int | float)
+            and str(value) != text.strip()
+            and not as_number
+            and "tojson" not in template
+        )
+        failed_at = case.code.statement(case.failure_place(turn)) if turn.failure.site else None
+        is_culprit = not failed_at or any(use in inside(failed_at, ast.expr) for use in uses)
+        broke = turn.failure.type in ("TypeError", "AttributeError") and re.search(
+            rf"\b{kind}\b", turn.failure.message
+        )
+        if lossy or (broke and is_culprit):
+            yield (
+                case.place(turn, rendering.site(), template.strip()),
+                f"{case.show(template)} gave text, and native rendering read that as {_noun(value)}"
+                + (f": {case.show(text)} became {case.show(value)}." if lossy and not turn.lookups else "."),
+                "Add the `tojson` filter to keep it as text, or turn native rendering off for this task.",
+            )

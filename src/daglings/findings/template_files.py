@@ -1,0 +1,149 @@
+"""A value taken for a template file, a file not found, and a file not rendered."""
+
+import re
+
+from daglings.findings import jinja
+from daglings.findings.case import Case, class_name, closest
+from daglings.findings.evidence import Turn
+from daglings.findings.kind import Hits, finding
+from daglings.findings.values import parts, said
+from daglings.record import Place
+
+_FILE_NAME = re.compile(r"[\w./-]+\.[a-z]\w{0,4}\b")
+
+
+def _missing(turn: Turn) -> str:
+    return turn.failure.subject if turn.failure.type == "TemplateNotFound" else ""
+
+
+def _where(case: Case, turn: Turn, name: str) -> Place | None:
+    if turn.failure.site and turn.failure.site.template:
+        return case.failure_place(turn, name)
+    endings = (name, re.split(r"[\s/]", name)[-1], name[name.rfind(".") :])
+    return next(filter(None, (case.place_of(turn, ending, name) for ending in endings)), turn.task.place)
+
+
+def _is_plain_value(turn: Turn, name: str) -> bool:
+    if turn.failure.site and turn.failure.site.template:
+        return False
+    in_dict = any(name in value.values() for value in turn.task.templates.values() if isinstance(value, dict))
+    return bool(re.search(r"\s|\{\{", name)) or (in_dict and "BashOperator" in turn.task.lineage)
+
+
+@finding("failure", 10, "`TemplateNotFound` for a value that is no file name at all")
+def template_ext_is_text(case: Case, turn: Turn) -> Hits:
+    """`template_ext` is a string, so each of its letters counts as an ending."""
+    if _missing(turn) and isinstance(ending := turn.task.settings.get("template_ext"), str):
+        yield (
+            case.code.place(case.code.member(class_name(turn.task), "template_ext")),
+            f"`template_ext` is a string, so any value that ends in a letter of `{ending}` is taken for a file.",
+            f'Make it a tuple, with a comma: `("{ending}",)`.',
+        )
+
+
+@finding("failure", 4, "`TemplateNotFound: 'bash run.sh'`")
+def value_taken_for_file(case: Case, turn: Turn) -> Hits:
+    """A value that ends in one of the operator's `template_ext` is the name of a template to load."""
+    name = _missing(turn)
+    if name and _is_plain_value(turn, name) and not isinstance(turn.task.settings.get("template_ext"), str):
+        if jinja.EXPRESSION.sub("x", name).split() == [jinja.EXPRESSION.sub("x", name)] and "{{" in name:
+            fix = "A template's file name is not rendered. Use `{% include %}` to choose one, or end the value with a space."
+        elif " " in name:
+            fix = "End the value with a space, or give only the file's name to have it rendered."
+        else:
+            fix = "Wrap the value in `literal()`."
+        yield (
+            _where(case, turn, name),
+            f"{case.show(name)} ends in `.{name.rpartition('.')[2]}`, so Airflow took all of it for the name "
+            "of a template file.",
+            fix,
+        )
+
+
+@finding("failure", 4, "`TemplateNotFound: 'load.sql'`")
+def template_file_not_found(case: Case, turn: Turn) -> Hits:
+    """Airflow looks only in the DAG file's folder and in `template_searchpath`."""
+    name = _missing(turn)
+    if not name or _is_plain_value(turn, name) or isinstance(turn.task.settings.get("template_ext"), str):
+        return
+    searched = case.run.settings.get("template_searchpath") or []
+    relative = [path for path in parts(searched) if isinstance(path, str) and not path.startswith("/")]
+    place, message = _where(case, turn, name), f"Airflow cannot find the template {case.show(name)}."
+    if found := case.files_named(name):
+        if name.startswith("/"):
+            message += " It reads even an absolute path as relative to the folders that it searches."
+        elif relative and found[0].startswith(relative[0].strip("./")):
+            place = case.place_of(turn, relative[0]) or place
+            message += f" `{relative[0]}` in `template_searchpath` is relative, and not to the DAG file."
+        else:
+            message += f" The file is at `{found[0]}`, and sub-folders are not searched."
+        fix = (
+            f"Write `{found[0]}`, or put the absolute path of its folder in the DAG's `template_searchpath`."
+        )
+    elif meant := closest(name, case.evidence.file_names()):
+        fix = f"Write `{meant}`."
+    elif case.evidence.graded and name not in case.all_code:
+        return
+    else:
+        fix = "Put the file beside the DAG file. If the value is not a template's name, end it with a space."
+    yield place, message, fix
+
+
+def _unrendered_files(case: Case, text: str) -> dict[str, list[str]]:
+    """The files that some text names and that Jinja never saw, with the tags that they hold."""
+    names = {name for word in _FILE_NAME.findall(text[:10_000]) for name in case.files_named(word)}
+    texts = {name: case.evidence.read(name) for name in sorted(names) if not name.endswith(".py")}
+    return {
+        name: tags
+        for name, body in texts.items()
+        if body not in case.templates and (tags := jinja.tags(body))
+    }
+
+
+@finding("task", 10, "The task gets a file's name, and not its rendered text")
+def template_ext_missing(case: Case, turn: Turn) -> Hits:
+    """The operator's `template_ext` does not list the file's ending."""
+    for rendering in turn.renderings:
+        name = rendering.template
+        if rendering.result != name or not _FILE_NAME.fullmatch(name) or turn.shell:
+            continue
+        owner = class_name(turn.task)
+        code = "".join(map(case.code.source, [*case.code.lineage(owner), case.function(turn)]))
+        is_sql = name.endswith(".sql") and case.files_named(name) and not re.search(r"open\(|read_text", code)
+        if "render" in code or not (is_sql or _unrendered_files(case, name)):
+            continue
+        ending, declared = name[name.rfind(".") :], case.code.member(owner, "template_ext")
+        declared = declared or case.code.member(owner, "template_fields")
+        if turn.function and not (name in said(turn) or jinja.tags(said(turn))):
+            continue
+        yield (
+            case.code.place(declared) or case.place_of(turn, name),
+            f"`{turn.task.operator}` does not list `{ending}` in `template_ext`, so the task got the name "
+            f"`{name}`, and not the file's rendered text.",
+            f'Pass `templates_exts=["{ending}"]`.'
+            if turn.function
+            else f'Set `template_ext = ("{ending}",)` on the class.',
+        )
+
+
+@finding("task", 4, "A script prints `{{ ds }}`")
+def file_not_rendered(case: Case, turn: Turn) -> Hits:
+    """A file that the shell runs, or that Python reads, never passes through Jinja."""
+    if not (leaked := set(jinja.tags(said(turn)))):
+        return
+    mentions = turn.shell.command if turn.shell else case.all_code
+    for name, tags in _unrendered_files(case, mentions).items():
+        included = any(re.search(rf"include\s+.{re.escape(name)}", template) for template in case.templates)
+        shown = turn.shell and re.search(rf"\b(cat|grep|head|tail|sed)\b[^|;&\n]*{re.escape(name)}", mentions)
+        if (
+            leaked.intersection(tags)
+            and not included
+            and not shown
+            and "endraw" not in case.evidence.read(name)
+        ):
+            yield (
+                case.place_of(turn, name.rpartition("/")[2], mentions),
+                f"`{name}` is read straight from disk by {'the shell' if turn.shell else 'Python'}, so its "
+                f"{case.show(tags[0])} was never rendered.",
+                f'Give a template field just the name, `"{name}"`, with nothing before it and no space after it.',
+            )
