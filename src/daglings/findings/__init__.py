@@ -13,19 +13,9 @@ from daglings.record import GRADER_DAG, Finding, Place, Run
 # A line gets one finding, so a family that knows a cause comes before one that sees its effect.
 _FAMILIES = (
     *("constructors", "parse_time", "too_early", "eaten", "methods", "template_syntax", "template_files"),
-    *("unrendered_fields", "unrendered_text"),
-    *(
-        "lookups",
-        "params",
-        "overrides",
-        "undefined",
-        "attributes",
-        "context",
-        "xcom_pulls",
-        "xcom_values",
-        "rendered_types",
-    ),
-    *("shell_text", "shell_setting", "exit_codes", "sensors", "green_runs", "real_worker", "leftovers"),
+    *("unrendered_fields", "unrendered_text", "json_variables", "lookups", "params", "overrides"),
+    *("undefined", "attributes", "context", "xcom_pulls", "xcom_values", "rendered_types", "shell_text"),
+    *("shell_setting", "exit_codes", "sensors", "green_runs", "real_worker", "leftovers"),
 )
 KINDS = [
     kind

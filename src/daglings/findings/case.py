@@ -71,6 +71,8 @@ class Case:
         """The learner's code that a task runs: its callable, or its operator's `poke` or `execute`."""
         if turn.function:
             return self.code.functions.get(turn.function)
+        if not any(f"class {name}" in self.all_code for name in turn.task.lineage):
+            return None
         methods = (self.code.member(class_name(turn.task), name) for name in ("poke", "execute"))
         return next((method for method in methods if isinstance(method, Function)), None)
 

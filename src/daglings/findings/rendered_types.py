@@ -25,6 +25,14 @@ def _noun(value: object) -> str:
     return "`None`" if value is None else _NOUNS.get(type(value), "an object")
 
 
+def _value_behind(case: Case, turn: Turn, text: str) -> object:
+    """What an expression gave, before it became this text."""
+    if source := origin(case, turn, text):
+        return source.value
+    # A filter made it, and the brackets show what it was.
+    return {"[]": [], "{}": {}}.get(text[:1] + text[-1:], text)
+
+
 def _needs_the_value(case: Case, use: ast.expr, value: object) -> bool:
     """Whether this use would do one thing with the value, and quietly do another with its text."""
     is_many = isinstance(value, list | tuple | dict)
@@ -75,14 +83,14 @@ def repr_not_json(case: Case, turn: Turn) -> Hits:
 @finding("task", 8, "A list arrives as a string: `len` counts letters, and a loop goes letter by letter")
 def rendered_to_text(case: Case, turn: Turn) -> Hits:
     """A template gives text, whatever the type of the value in it."""
-    for rendering in () if turn.shell else turn.renderings:
+    for rendering in turn.renderings if turn.function or not turn.shell else ():
         text, template = rendering.result, rendering.template
         if not isinstance(text, str) or rendering.native or not jinja.is_one_expression(template):
             continue
         if not (uses := receivers(case, turn, template)):
             continue
-        source = origin(case, turn, text)
-        changed = source is not None and not isinstance(source.value, str)
+        value = _value_behind(case, turn, text)
+        changed = not isinstance(value, str)
         failed_at = case.failure_place(turn) if turn.failure.type in ("TypeError", "AttributeError") else None
         about_text = ABOUT_TEXT.search(turn.failure.message)
         direct = ast.BinOp | ast.Compare | ast.Attribute | ast.Subscript | ast.AugAssign
@@ -94,10 +102,8 @@ def rendered_to_text(case: Case, turn: Turn) -> Hits:
             )
             for use in uses
         )
-        if changed and source and (broke or any(_needs_the_value(case, use, source.value) for use in uses)):
-            message = (
-                f"{case.show(template)} is {_noun(source.value)}, but a template always renders to text."
-            )
+        if changed and (broke or any(_needs_the_value(case, use, value) for use in uses)):
+            message = f"{case.show(template)} is {_noun(value)}, but a template always renders to text."
             fix = "Set `render_template_as_native_obj=True` on the task or the DAG, or read the value from the context."
         elif broke and not changed and (re.fullmatch(r"[-\d.]+|\d{4}-\d\d-\d\d.*", text)):
             message = f"{case.show(template)} renders to text, and the task uses it as a number or a date."

@@ -126,7 +126,7 @@ def template_ext_missing(case: Case, turn: Turn) -> Hits:
         )
 
 
-@finding("task", 4, "A script prints `{{ ds }}`")
+@finding("task", 4, "A script prints `{{ ds }}`", blames_inputs=True)
 def file_not_rendered(case: Case, turn: Turn) -> Hits:
     """A file that the shell runs, or that Python reads, never passes through Jinja."""
     if not (leaked := set(jinja.tags(said(turn)))):

@@ -100,6 +100,8 @@ def pull_from_unknown_task(case: Case, turn: Turn) -> Hits:
 def pull_without_dependency(case: Case, turn: Turn) -> Hits:
     """Pulling does not make a task wait for the one that pushes."""
     me = turn.task.task_id
+    if "BaseSensorOperator" in turn.task.lineage:
+        return
     for pull, name in _named_sources(turn):
         if (
             not pull.site

@@ -66,7 +66,7 @@ def _named_secrets(record: Run, request: Request, witness: Witness) -> list[str]
     found: set[str] = set()
     for holder in filter(None, holders):
         masked = {part for part in parts(private.redact(holder)) if isinstance(part, str)}
-        found |= {part for part in parts(holder) if isinstance(part, str) and part and part not in masked}
+        found |= {part for part in parts(holder) if isinstance(part, str) and part[2:] and part not in masked}
     # A message may show a value as Python writes it.
     return sorted(found | {repr(secret)[1:-1] for secret in found}, key=len, reverse=True)
 
