@@ -90,7 +90,7 @@ def unclosed_block(case: Case, turn: Turn) -> Hits:
     unknown = re.match(r"Encountered unknown tag '(\w+)'", turn.failure.message)
     # The end tag of an outer block is unknown here too, and then the fault is the inner one's.
     if unknown and unknown[1] not in ("endfor", "endif", "endmacro"):
-        meant = closest(unknown[1], ["elif", "else", f"end{block}"], 0.5) or f"end{block}"
+        meant = "elif" if unknown[1].startswith("el") else f"end{block}"
         yield (
             case.place(turn, site, unknown[1]),
             f"Jinja has no tag called `{unknown[1]}`.",
