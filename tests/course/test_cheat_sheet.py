@@ -35,7 +35,7 @@ def test_example(heading, text, result):
     native = "Native" in heading
     rendered = render(Template(text=text, params=GIVEN["params"], native=native, inputs=inputs))
     seen = rendered.error.type if rendered.error else repr(rendered.value) if native else rendered.value
-    assert seen == result
+    assert seen == result, rendered.error
 
 
 def test_no_row_is_missed():
