@@ -1,6 +1,7 @@
 """Reading the files that people hand us, and writing ours so that a crash loses nothing."""
 
 import os
+import re
 from pathlib import Path
 
 from daglings.errors import DaglingsError
@@ -9,6 +10,8 @@ MAX_TEXT_BYTES = 2 * 1024 * 1024
 
 # Guessing among every code page misreads short files, so only what editors really write is on offer.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# PEP 263's declaration, on one of a Python file's first two lines.
+_DECLARED_ENCODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 
 
 def decode(content: bytes, name: str) -> str:
@@ -26,7 +29,9 @@ def decode(content: bytes, name: str) -> str:
         text = str(best or match.best() or "\0")
     if "\0" in text:
         raise DaglingsError(f"{name} is not a text file. Save it as plain text, in UTF-8.")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    # From here on it is UTF-8, whatever it says that it was saved in.
+    return _DECLARED_ENCODING.sub(r"\1utf-8", text) if ".py" in name.lower() else text
 
 
 def read_text(path: Path) -> str:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -17,8 +18,6 @@ from daglings.engine import limits
 from daglings.record import RUN_FOLDER, Inputs, Request
 
 _Value = TypeVar("_Value")
-# PEP 263's declaration, on one of a Python file's first two lines.
-_DECLARED_ENCODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 
 
 def _substitute(value: _Value, change: Callable[[str], str]) -> _Value:
@@ -67,9 +66,6 @@ class RunFolder:
             folder.mkdir(exist_ok=True)
         if not self._request.folder:
             for name, text in self._request.files.items():
-                if name.endswith(".py"):
-                    # It is written as UTF-8, whatever it was saved in.
-                    text = _DECLARED_ENCODING.sub(r"\1utf-8", text)
                 path = _write(self.dags, name, text.encode())
                 if text.startswith("#!"):
                     path.chmod(0o755)
@@ -110,14 +106,20 @@ class RunFolder:
         return (self.dags / name).read_text(errors="replace")
 
     def disguise(self, value: _Value) -> _Value:
-        """Hide what differs on every run: the folder's real path, practice ports and the process's id."""
+        """Hide what differs between runs or machines: real paths, practice ports and the process's id."""
         ports = "|".join(map(str, self.ports)) or "PORT"
         port = re.compile(rf"(?:(?<=127\.0\.0\.1:)|(?<=port=))({ports})\b")
 
+        plain = {
+            str(self.root): RUN_FOLDER,
+            f", PID: {os.getpid()}": "",
+            f"{shutil.which('bash')}: ": "bash: ",
+        }
+
         def hide(text: str) -> str:
-            return port.sub(
-                "PORT", text.replace(str(self.root), RUN_FOLDER).replace(f", PID: {os.getpid()}", "")
-            )
+            for varying, fixed in plain.items():
+                text = text.replace(varying, fixed)
+            return port.sub("PORT", text)
 
         return _substitute(value, hide)
 
