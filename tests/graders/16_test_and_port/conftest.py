@@ -45,5 +45,7 @@ class Tests:
 def tests(submission, request):
     """The learner's tests. The code under test is the course's, whatever they did to their copy."""
     exercise = exercise_of(request.path)
-    [(subject, right)] = [item for item in exercise.solution().items() if item[0] != exercise.main_file]
+    # A course that is handed out has no solutions, and its starter has the same code under test.
+    files = exercise.solution() or exercise.starter()
+    [(subject, right)] = [item for item in files.items() if item[0] != exercise.main_file]
     return Tests(submission, subject, right)
