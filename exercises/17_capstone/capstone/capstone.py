@@ -28,6 +28,10 @@ with DAG(
     # Runs share one dataset, so they must not overlap.
     max_active_runs=1,
 ):
-    create_table = SQLExecuteQueryOperator(task_id="create_table", conn_id="warehouse", sql=CREATE_TABLE)
+    create_table = SQLExecuteQueryOperator(
+        task_id="create_table",
+        conn_id="warehouse",
+        sql=CREATE_TABLE,
+    )
 
     # TODO: scrape, catalog, transfer, approve and publish.

@@ -12,7 +12,7 @@ class HoldingsToSqlOperator(BaseSQLOperator):
     :param table: a table with the columns fund, day, commodity and tonnes
     :param fund: the fund's name (templated)
     :param day: the day, as YYYY-MM-DD (templated)
-    :param conn_id: the database's connection
+    :param conn_id: the database's connection (templated)
     """
 
     def __init__(self, *, dataset: str, table: str, fund: str, day: str, **kwargs: Any) -> None:

@@ -3,7 +3,7 @@ from airflow.sdk import DAG, Param, task
 with DAG(
     "safe_where",
     params={
-        "station": Param("Seattle", type="string"),
+        "station": "Seattle",
         # Airflow refuses a conf with anything but a date here, so it can be pasted in.
         "first_day": Param("2012-01-01", type="string", format="date"),
     },

@@ -20,7 +20,6 @@ with DAG("corrected_price"):
             "PRICE": "{{ ti.xcom_pull(task_ids='enter').params_input.price }}",
             "SOURCE": "{{ ti.xcom_pull(task_ids='enter').params_input.source }}",
         },
-        append_env=True,
     )
 
     enter >> record

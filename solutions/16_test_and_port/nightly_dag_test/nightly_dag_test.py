@@ -6,7 +6,7 @@ from airflow.dag_processing.dagbag import DagBag
 DAG_FILE = Path(__file__).with_name("nightly.py")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def bag():
     return DagBag(DAG_FILE)
 

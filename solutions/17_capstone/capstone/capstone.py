@@ -37,7 +37,11 @@ with DAG(
     # Runs share one dataset, so they must not overlap.
     max_active_runs=1,
 ):
-    create_table = SQLExecuteQueryOperator(task_id="create_table", conn_id="warehouse", sql=CREATE_TABLE)
+    create_table = SQLExecuteQueryOperator(
+        task_id="create_table",
+        conn_id="warehouse",
+        sql=CREATE_TABLE,
+    )
 
     # Only this task gets retries. In default_args they would ask the reviewer again too.
     scrape = FundPageOperator(

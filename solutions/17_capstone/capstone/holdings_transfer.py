@@ -14,7 +14,7 @@ class HoldingsToSqlOperator(BaseSQLOperator):
     :param table: a table with the columns fund, day, commodity and tonnes
     :param fund: the fund's name (templated)
     :param day: the day, as YYYY-MM-DD (templated)
-    :param conn_id: the database's connection
+    :param conn_id: the database's connection (templated)
     """
 
     # Not the table: its name is pasted into SQL, so a run must not be able to choose it.

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from daglings.record import WORK_FOLDER
@@ -20,6 +22,8 @@ def find(submission, draw, date):
     ]
     return lambda names: submission.run(
         date=date,
+        # As in a backfill, the run starts in a later month than the one that it is for.
+        run_after=date + timedelta(days=40),
         variables={"blob_store": f"file://{WORK_FOLDER}/{store}"},
         data={f"{store}/{name}": b"site\n" for name in names + others},
     )["find"]

@@ -36,3 +36,8 @@ def test_the_connection_is_a_default(run):
     assert default, "default_args has no conn_id."
     for task_id in ("create", "count"):
         assert run[task_id].templates["conn_id"] == default
+
+
+def test_the_usual_target_is_the_warehouse(submission):
+    """With no conf, `target` is still `warehouse`."""
+    assert submission.parse().settings["params"].get("target") == "warehouse"

@@ -20,7 +20,9 @@ def ask(submission, draw, warehouse, word, peak):
     year = draw.number(2026, 2033)
     rows = [(f"{word}'s ford", peak), (f"{word}'s ford", 0.5), ("weir", 12)]
     data = warehouse(**{f"readings_{year}": (COLUMNS, rows), "readings_2025": (COLUMNS, rows[1:])})
-    return lambda site: submission.run(conf={"site": site}, date=datetime(year, 1, 1, tzinfo=UTC), data=data)
+    # The year's last run starts in the next year.
+    dates = {"date": datetime(year, 12, 31, tzinfo=UTC), "run_after": datetime(year + 1, 1, 1, tzinfo=UTC)}
+    return lambda site: submission.run(conf={"site": site}, data=data, **dates)
 
 
 def test_finds_the_peak(ask, word, peak):

@@ -29,3 +29,10 @@ def test_sql_in_the_station_matches_nothing(count):
 def test_first_day_must_be_a_date(count):
     """With SQL in `first_day`, the run does not succeed."""
     assert count("Seattle", "2012-01-15' OR 'a' = 'a", may_break=True).state != "success"
+
+
+def test_first_day_must_be_text(count):
+    """With a list for `first_day`, the run does not succeed."""
+    # Python prints a list's text in single quotes, and those end the SQL's string.
+    run = count("Seattle", [" OR true OR $$a$$ = "], may_break=True)
+    assert run.state != "success", "A `format` is checked only on text. Other types pass it by."

@@ -27,7 +27,9 @@ from airflow.sdk import DAG
 from holdings_transfer import HoldingsToSqlOperator
 
 with DAG("uses_the_operator", default_args={"conn_id": "warehouse", "dataset": "stock", "day": "{{ ds }}"}):
-    good = HoldingsToSqlOperator(task_id="good", table="roomy", fund="{{ params.fund }}")
+    good = HoldingsToSqlOperator(
+        task_id="good", table="roomy", fund="{{ params.fund }}", conn_id="{{ params.db }}"
+    )
     good >> HoldingsToSqlOperator(task_id="refused", table="fussy", fund="metals")
 """
 
@@ -95,8 +97,9 @@ def test_1_scrape(run, case):
 
 def test_1_a_name_cannot_climb_out(submission):
     """Stage 1: a run whose fund is not a plain name is refused."""
-    run = submission.run(files=PACKAGES, conf={"fund": "metals/../x"}, may_break=True, timeout=30)
-    assert (run.error and run.error.type) == "ParamValidationError"
+    for fund in ("metals/../x", ["/../x"]):
+        run = submission.run(files=PACKAGES, conf={"fund": fund}, may_break=True, timeout=30)
+        assert (run.error and run.error.type) == "ParamValidationError", f"The fund was {fund!r}."
 
 
 @pytest.mark.points(2)
@@ -125,7 +128,7 @@ def test_3_the_operator_alone(submission, tmp_path):
     run = submission.run(
         dag=with_old_rows(sql) + USES_THE_OPERATOR,
         files=PACKAGES,
-        conf={"fund": "miller's"},
+        conf={"fund": "miller's", "db": "warehouse"},
         services={"capstone": {"entry": "stock", "location": "stock.csv"}},
         data={"stock.csv": b"commodity,tonnes\nRye,12.5\nFuller's earth,80.5\n"},
         timeout=30,
