@@ -19,7 +19,9 @@ def rendered_only_once(case: Case, turn: Turn) -> Hits:
     ]
     for text, tag in [(one, first) for one in texts for first in jinja.tags(one)[:1]]:
         source = origin(case, turn, text)
-        if source and source.source != "a param":
+        # Tags that are not Airflow's show that the text is some other tool's template.
+        is_foreign = not all(map(jinja.is_for_airflow, jinja.EXPRESSION.findall(text)))
+        if is_foreign or (source and source.source != "a param"):
             continue
         node = unprotected_literal(case, turn, tag, text)
         same = [one for one, written in case.code.strings.items() if written == text]

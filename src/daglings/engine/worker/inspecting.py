@@ -21,6 +21,7 @@ _PLAIN = (str, int, float, bool, list, tuple, dict, type(None))
 # Airflow renders these itself, or only shows them.
 _NOT_DATA = {"params", "map_index_template", "default_args", "_task_display_name", "doc"}
 _NOT_DATA |= {f"doc_{form}" for form in ("md", "rst", "json", "yaml")}
+_RENDER_THEMSELVES = (sdk.BaseOperator, sdk.BaseNotifier)
 _MOST_TEXTS = 2000
 _SDK_FOLDER = sdk.__path__[0]
 
@@ -58,7 +59,7 @@ def _texts(
     elif issubclass(kind, list | tuple | set):
         for item in islice(value, _MOST_TEXTS):
             yield from _texts(folder, item, inside, depth + 1)
-    elif not issubclass(kind, sdk.BaseOperator) and _is_record_like(folder, kind):
+    elif not issubclass(kind, _RENDER_THEMSELVES) and _is_record_like(folder, kind):
         declared = getattr(kind, "template_fields", ())
         for name, item in getattr(value, "__dict__", {}).items():
             yield from _texts(folder, item, inside if name in declared else kind.__name__, depth + 1)
