@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from daglings import engine
+from daglings.grading.submission import RUN_SECONDS
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="macOS cannot cap an allocation")
 
@@ -43,7 +44,10 @@ def test_a_time_out_in_one_run_keeps_the_other_points(result_of, solution):
     assert (result["score"], result["outcome"]) == (2, "timed out")
 
 
-def test_a_background_process_costs_nothing_and_is_ended(result_of, solution):
+def test_a_background_process_costs_nothing_and_is_ended(result_of, course, solution):
+    # The engine waits a little for a background process, so this needs a grader's usual time limit.
+    grader = course.exercise("greet").grader
+    grader.write_text(grader.read_text().replace("timeout=2", f"timeout={RUN_SECONDS}"))
     seconds = f"600.{os.getpid()}"
     assert result_of({"greet.py": solution.replace("echo", f"sleep {seconds} & echo")})["score"] == 3
     assert [

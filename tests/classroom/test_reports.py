@@ -3,6 +3,10 @@ import shutil
 import pytest
 from bs4 import BeautifulSoup
 
+from daglings.classroom.grade import grade_class
+from daglings.classroom.trends import common_findings
+from daglings.course import Course
+
 CLASS = {
     "=cmd|'x'!A1/greet.py": "good",
     "<img src=x onerror=alert(1)>/greet.py": "good good good",
@@ -39,6 +43,26 @@ def test_the_report_counts_scores_and_failures(grade, make_folder, stand_in):
     failures = [row.get_text(" ", strip=True) for row in page.table.select("tr")[1:]]
     assert failures == ["2 of 3 greet Check 1", "2 of 3 greet Check 2"]
     assert [cell.text for cell in page.select(".heat .cell")] == ["✓ 3", "✗ 1", "✗ 1"]
+
+
+def test_feedback_names_the_mistake_and_gives_nothing_away(make_folder, tmp_path):
+    exercise = Course.bundled().exercise("whose_braces")
+    attempt = exercise.starter()["whose_braces.py"] + "# I cannot see it.\n"
+    source = make_folder({"ada/whose_braces.py": attempt, "bo/whose_braces.py": attempt})
+    graded = grade_class(source, tmp_path / "out", Course.bundled(), [exercise.id], unconfined=True)
+    [common] = common_findings(graded)
+    assert (common.students, common.lesson) == (2, "Lesson 3: BashOperator and params")
+    page, report = (
+        BeautifulSoup((tmp_path / "out" / name).read_bytes(), "html.parser").main.text
+        for name in ("feedback/ada.html", "index.html")
+    )
+    assert common.example.message in page and common.example.message in report
+    assert "Reading /srv/inbox/{ params.filename }" in page
+    private = [
+        *exercise.grader.read_text().splitlines(),
+        *exercise.solution()["whose_braces.py"].splitlines(),
+    ]
+    assert [line for line in private if len(line.strip()) > 10 and line.strip() in page] == []
 
 
 @pytest.mark.system
