@@ -34,7 +34,8 @@ def sensor_timeout_not_retried(case: Case, turn: Turn) -> Hits:
     settings, function = turn.task.settings, case.function(turn)
     if turn.failure.type != "AirflowSensorTimeout" or not settings.get("retries"):
         return
-    if not function or returns_a_value(function):
+    # A timeout of an hour or more is the whole wait, and retries beside it are for errors in a poke.
+    if settings["timeout"] < 3600 and (not function or returns_a_value(function)):
         decorated = [
             word for one in getattr(function, "decorator_list", ()) for word in inside(one, ast.keyword)
         ]
