@@ -9,7 +9,8 @@ with DAG("task_per_file"):
     for filename in FILES:
         read = BashOperator(
             task_id=f"read_{filename.removesuffix('.csv')}",
-            bash_command="echo Reading {{ params.filename }}",
-            params={"filename": filename},
+            bash_command="echo Reading {{ params.own_file }}",
+            # Not "filename": a conf with that common key would override every reader.
+            params={"own_file": filename},
         )
         read >> done
