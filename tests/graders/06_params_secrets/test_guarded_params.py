@@ -31,9 +31,10 @@ def test_days_must_be_in_range(submission, days):
     assert verdict(submission, days=days) == "refused"
 
 
-def test_days_must_be_a_whole_number(submission):
-    """A fraction of a day is refused."""
-    assert verdict(submission, days=2.5) == "refused"
+@pytest.mark.parametrize("days", [2.5, "7"])
+def test_days_must_be_a_whole_number(submission, days):
+    """A fraction of a day is refused, and so is text."""
+    assert verdict(submission, days=days) == "refused"
 
 
 @pytest.mark.parametrize("sites", ["weir", ["weir", 7]])
