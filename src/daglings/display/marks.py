@@ -21,6 +21,11 @@ _MARKS = {
     "failed": Mark("✗", "failed", "bad"),
     "upstream_failed": Mark("⊘", "upstream_failed", "wary"),
     "skipped": Mark("↷", "skipped", "wary"),
+    **{
+        state: Mark("◔", state, "wary")
+        for state in ("up_for_retry", "up_for_reschedule", "deferred", "awaiting_input")
+    },
+    "running": Mark("▶", "running", "wary"),
     "broken": Mark("✗", "could not start", "bad"),
     "stopped": Mark("■", "stopped", "bad"),
     "passed": Mark("✓", "passed", "good"),
@@ -47,16 +52,20 @@ def run_summary(run: Run) -> str:
     return " · ".join(filter(None, parts))
 
 
+def _roughly(seconds: float) -> str:
+    """Rounded, since the real seconds that tasks take come off a wait."""
+    for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 1.75 * size:
+            return f"about {count(round(seconds / size), unit)}"
+    return "a minute or so"
+
+
 def task_summary(task: TaskRun) -> str:
     parts = [task.operator, mark(task.state).words]
     if task.tries > 1:
         parts.append(f"{task.tries} tries")
     if task.waited:
-        minutes = round(task.waited / 60)
-        # Rounded, since the real seconds that tasks take come off the wait.
-        parts.append(
-            f"skipped about {count(minutes, 'minute') if minutes > 1 else 'a minute or less'} of waiting"
-        )
+        parts.append(f"skipped {_roughly(task.waited)} of waiting")
     return " · ".join(parts)
 
 

@@ -29,11 +29,11 @@ from daglings.engine.channel import Channel
 def main(module_name: str, mode: str, descriptor: str, folder: str) -> None:
     connection = socket.socket(fileno=int(descriptor))
     connection.set_inheritable(False)
-    # Collecting while importing only wastes time, and freezing keeps a fork from copying shared pages.
+    # A fork copies each page that it writes to. Collecting would leave gaps in old pages for it to fill,
+    # and freezing keeps its own collections off them.
     gc.disable()
     module = importlib.import_module(module_name)
     module.warm(Path(folder))
-    gc.collect()
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()

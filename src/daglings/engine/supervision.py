@@ -11,7 +11,8 @@ from daglings.engine.channel import Opening
 from daglings.engine.meter import Meter
 from daglings.engine.pool import Worker, end_worker, read_line
 
-_METER_SECONDS = 0.2
+# Longer than most runs take, since a reading looks through every process.
+_METER_SECONDS = 0.5
 _LAST_WORDS_SECONDS = 3
 
 

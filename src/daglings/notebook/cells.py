@@ -100,6 +100,11 @@ def template(line: str, cell: str) -> None:
     show(rendered_text(rendered), html.styled("rendered.html", rendered=rendered))
 
 
+def dag_files() -> dict[str, str]:
+    """The `%%dagfile` cells so far."""
+    return dict(_memory.files)
+
+
 def last_request(**changes: Any) -> Request:
     """The last `%%dag` cell, with the files as they now are and these inputs changed."""
     if (request := _memory.request) is None:

@@ -28,7 +28,7 @@ def pytest(line: str, cell: str) -> None:
         raise DaglingsError("`%%pytest` takes no options.")
     # The blank line stands where the magic does, so that line numbers are the cell's.
     _last_tests[TEST_FILE] = f"\n{cell}"
-    files = cells._memory.files | _last_tests
+    files = cells.dag_files() | _last_tests
     outcomes = run_suite(files, Order(TEST_FILE))
     tally = Counter(outcome.state for outcome in outcomes)
     summary = ", ".join(f"{number} {state}" for state, number in sorted(tally.items()))
@@ -39,7 +39,7 @@ def pytest(line: str, cell: str) -> None:
 @plain_errors()
 def plant(file: str, old: str, new: str) -> None:
     """Run the last `%%pytest` cell against a copy of a `%%dagfile`, with `old` changed to `new`."""
-    files = cells._memory.files
+    files = cells.dag_files()
     if not _last_tests:
         raise DaglingsError("No `%%pytest` cell has run yet. Run the one above first.")
     if file not in files:

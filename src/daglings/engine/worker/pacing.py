@@ -11,6 +11,7 @@ from airflow.sdk import DAG, TaskInstanceState, get_current_context
 from daglings.engine.worker import private
 from daglings.engine.worker.clock import Clock
 from daglings.engine.worker.people import People
+from daglings.engine.worker.private import scheduling
 from daglings.engine.worker.triggerer import Triggerer
 from daglings.engine.worker.waits import POKING, RESCHEDULING, Gait, Key, Teller, Wait
 from daglings.practice.deliveries import Suppliers
@@ -41,7 +42,7 @@ class Pacer:
             self._people.wait(_NEVER)
         with (
             self.clock.running(),
-            private.async_requests(),
+            scheduling.async_requests(),
             private.wrapped("run_task", self._run_in_order),
             private.wrapped("take_turn", self._note_reschedule),
         ):
@@ -115,7 +116,7 @@ class Pacer:
         while not (self._people.answer(run, session) or self._triggerer.advance(session)):
             if next_turn < time.time():
                 if min(deadlines, default=_NEVER) < time.time():
-                    private.sweep_timeouts(session)
+                    scheduling.sweep_timeouts(session)
                 return
             until = min([next_turn, *self._people.due(), *self._triggerer.due()])
             self._let_time_pass(until, is_watching=bool(pokes or deferred))

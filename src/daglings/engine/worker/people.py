@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from daglings.engine.live import Page, Question, Wanted
 from daglings.engine.scripts import Answer, read_answers
 from daglings.engine.worker import conversation, private
+from daglings.engine.worker.private import scheduling
 from daglings.engine.worker.waits import Key, Teller
 from daglings.practice import calls
 from daglings.record import Request
@@ -51,7 +52,7 @@ class People:
         before, self._asked = self._asked, {}
         for ti in waiting:
             name = ti.task_id if ti.map_index < 0 else f"{ti.task_id}[{ti.map_index}]"
-            if detail := private.question_of(ti, session):
+            if detail := scheduling.question_of(ti, session):
                 answer = self._script.get(name) or self._script.get(ti.task_id)
                 deadline = ti.trigger_timeout.timestamp() if ti.trigger_timeout else float("inf")
                 at, key = detail.created_at.timestamp(), (ti.task_id, ti.map_index)
@@ -72,7 +73,7 @@ class People:
             if chosen is None:
                 chosen = question.options if len(question.options) == 1 else question.defaults
             form = question.fields | answer.input
-            if refusal := private.respond(run, asked.key, chosen, form, answer.user, session):
+            if refusal := scheduling.respond(run, asked.key, chosen, form, answer.user, session):
                 asked.question = replace(question, refusal=refusal, refusals=question.refusals + 1)
                 self._tell(asked.key, note=f"Airflow refused an answer: {refusal}")
             else:

@@ -7,7 +7,7 @@ from pathlib import Path
 from unittest import mock
 
 from daglings import offline_smallcat
-from daglings.engine.worker import database, private
+from daglings.engine.worker import database, private, shortcuts
 from daglings.engine.worker.folder import RunFolder
 from daglings.engine.worker.session import Session
 from daglings.record import Inputs, Request
@@ -38,6 +38,7 @@ with DAG("warm_up", params={"word": Param("warm", type="string")}):
 
 def warm(folder: Path) -> None:
     offline_smallcat.install()
+    shortcuts.install()
     database.set_up(folder)
     trial = folder / "warm-up"
     trial.mkdir()

@@ -1,0 +1,31 @@
+import json
+import re
+from urllib.parse import unquote
+
+import pytest
+
+from daglings.cli import COMMANDS
+from daglings.course import Course
+
+ROOT = Course.bundled().root
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("notebooks/*.ipynb")]
+
+
+def prose(path):
+    text = path.read_text()
+    if path.suffix == ".ipynb":
+        text = "\n".join(
+            "".join(cell["source"]) for cell in json.loads(text)["cells"] if cell["cell_type"] == "markdown"
+        )
+    return re.sub(r"```.*?```", "", text, flags=re.DOTALL)
+
+
+@pytest.mark.parametrize("path", sorted(PAGES), ids=lambda path: path.name)
+def test_links_to_our_own_files_resolve(path):
+    targets = re.findall(r"\]\((?!https?:|#)([\w./%-]+)[^)]*\)", prose(path))
+    assert [target for target in targets if not (path.parent / unquote(target)).exists()] == []
+
+
+def test_every_command_is_in_the_reference():
+    reference = (ROOT / "docs/commands.md").read_text()
+    assert [name for name in COMMANDS if not re.search(rf"`{name}[ `]", reference)] == []
