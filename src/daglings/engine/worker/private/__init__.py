@@ -90,7 +90,7 @@ def redact(value: Any) -> Any:
 
 def remember_validators() -> None:
     """Airflow builds the same pydantic validator again for each template field."""
-    task_runner.TypeAdapter = functools.cache(task_runner.TypeAdapter)  # type: ignore[attr-defined, assignment, misc]
+    task_runner.TypeAdapter = functools.cache(task_runner.TypeAdapter)  # type: ignore[attr-defined, assignment]
 
 
 def forget_secrets() -> None:
