@@ -6,7 +6,7 @@ from airflow.sdk import DAG
 # The quotes are for Bash. The -- is for cp, which would take -late.csv for options.
 # The first line makes a failed copy fail the task, even when it is not the last.
 ARCHIVE = """
-set -e
+set -euo pipefail
 mkdir -p archive
 {% for name in params.files %}
 cp -- {{ name | quote }} archive/

@@ -19,6 +19,11 @@ def test_the_tasks_are_in_order(submission):
     assert "find_peak" in graph.waits_for("announce")
 
 
+def test_announce_is_a_bash_task(submission):
+    """`announce` is a `BashOperator`."""
+    assert submission.parse()["announce"].operator == "BashOperator"
+
+
 def test_pushes_the_site_and_the_level(submission, levels):
     """`find_peak` pushes XComs with the keys `site` and `level`."""
     _, site, _ = levels

@@ -58,6 +58,12 @@ def test_a_rerun_replaces_its_line(start, date, price):
     assert run.text("data/prices.csv").splitlines() == [before, f"{date:%F},{price}", after]
 
 
+def test_a_late_day_goes_in_its_place(start, date, price):
+    """A day that is loaded after a later one still goes before it."""
+    later = f"{date + timedelta(days=1):%F},30.5"
+    assert start(f"{later}\n").text("data/prices.csv").splitlines() == [f"{date:%F},{price}", later]
+
+
 def test_a_bad_page_is_kept(submission):
     """A page with no price is saved, fails `transform`, and leaves the history alone."""
     run = submission.run(services={"fund": {"layout": "no_price"}})
