@@ -32,6 +32,11 @@ def test_catches_a_price_of_zero(tests):
     tests.check_they_catch({"price <= 0": "price < 0"})
 
 
+def test_catches_a_negative_price(tests):
+    """A test fails when a negative price is accepted."""
+    tests.check_they_catch({"price <= 0": "price == 0"})
+
+
 def test_catches_a_hushed_failure(tests):
     """A test fails when the hook's `ConnectionError` is swallowed."""
     tests.check_they_catch({ASK: HUSHED})

@@ -20,6 +20,11 @@ def test_catches_an_ignored_limit(tests):
     tests.check_they_catch({"self.limit = limit": "self.limit = 2.0"})
 
 
+def test_catches_another_default(tests):
+    """A test fails when the default limit is not 2.0."""
+    tests.check_they_catch({"limit: float = 2.0": "limit: float = 3.0"})
+
+
 def test_catches_the_order(tests):
     """A test fails when the sites are not sorted."""
     tests.check_they_catch({"sorted(": "list("})
