@@ -93,7 +93,8 @@ def fields(task: TaskRun) -> list[Field]:
             if isinstance(template, str) and not isinstance(rendered, str):
                 text += f"  ({task.rendered_types.get(name)})"
             label = f"{name} ({task.template_files[name]})" if name in task.template_files else name
-            shown.append(Field(label, as_text(template), None if text == as_text(template) else text))
+            written = as_text(template).replace("LiteralValue(value=", "literal(")
+            shown.append(Field(label, written, None if text == as_text(template) else text))
     return shown
 
 

@@ -32,7 +32,8 @@ def task_never_called(case: Case, turn: Turn) -> Hits:
     """Decorating a function makes no task. Calling it in the DAG does."""
     if "@task" not in case.all_code or case.run.state != "success" or case.run.tasks:
         return
-    used = {name.id for name in case.code.all(ast.Name)}
+    # A name alone on its line is a call that lost its brackets.
+    used = {name.id for name in case.code.all(ast.Name) if not isinstance(case.code.parent(name), ast.Expr)}
     for function in case.code.functions.values():
         if function.name not in used and any(
             re.match(r"task\b", ast.unparse(one)) for one in function.decorator_list

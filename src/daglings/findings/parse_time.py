@@ -36,7 +36,7 @@ def lookup_at_parse_time(case: Case, turn: Turn) -> Hits:
             fix = "Only store the name in `__init__`, and fetch it in `execute`."
         else:
             accessor = "var.value" if lookup.what == "variable" else "conn"
-            fix = f"Fetch it inside a task, or in a template with `{accessor}.get({lookup.name!r})`."
+            fix = f"Fetch it inside a task, or in a template with `{accessor}[{lookup.name!r}]`."
         yield place, message, fix
 
 
@@ -73,7 +73,7 @@ def clock_read_at_parse_time(case: Case, turn: Turn) -> Hits:
                     )
 
 
-@finding("run", 6, "The run's conf is ignored, and a param keeps its default")
+@finding("run", 3, "The run's conf is ignored, and a param keeps its default")
 def params_read_at_parse_time(case: Case, turn: Turn) -> Hits:
     """`dag.params` is read while the file is parsed, when there is no run and no conf."""
     if ".params" not in case.all_code:

@@ -110,3 +110,22 @@ def template_in_a_setting(case: Case, turn: Turn) -> Hits:
                 f"`{word.arg}` is not a template field, so Airflow got the text {case.show(tags[0])}.",
                 "Give it a plain value. It has to be known when the file is parsed.",
             )
+
+
+@finding("task", 10, "`'DS' is undefined`, though you wrote `{{ ds }}`")
+def constructor_changes_template(case: Case, turn: Turn) -> Hits:
+    """`__init__` changes a template field's text, and with it the Jinja that has yet to be rendered."""
+    task, code = turn.task, case.code
+    for field, stored in task.templates.items() if task.error else ():
+        argument = code.argument(task.place, field)
+        written = jinja.tags(text_of(argument.value) or "") if argument else []
+        if not written or not isinstance(stored, str) or written[0] in stored:
+            continue
+        for target in code.attribute_uses(task.operator, field, ast.Store):
+            value, function = getattr(code.parent(target), "value", None), code.function_around(target)
+            if function and function.name == "__init__" and isinstance(value, ast.Call | ast.Subscript):
+                yield (
+                    code.place(target),
+                    f"`__init__` runs before rendering, so this turned {case.show(written[0])} into {case.show(stored)}.",
+                    f"Only store it here, as `self.{field} = {field}`, and do the work in `execute`.",
+                )

@@ -58,6 +58,9 @@ def no_logical_date(case: Case, turn: Turn) -> Hits:
 @finding("failure", 2, "`'timedelta' is undefined`, or any other name")
 def undefined_name(case: Case, turn: Turn) -> Hits:
     """The name is misspelt, lacks its prefix, or exists only in Python."""
+    if not any(_undefined_name(turn) in source for source in case.run.sources.values()):
+        # Python made this name, so respelling it is not the fix.
+        return
     if not (name := _undefined_name(turn)):
         return
     message = f"The template has no name `{name}`."

@@ -130,6 +130,6 @@ def exercise(name: str) -> None:
     chosen = workspace.course.exercise(name)
     panel = _open_panels[chosen] = Panel(workspace, chosen)
     _check_on_save(workspace.root)
-    link = f"Edit [`{chosen.main_file}`](../{chosen.path / chosen.main_file}), then run `daglings check {chosen.id}`."
+    link = f"Work in [`{chosen.path}`](../{chosen.path}), then run `daglings check {chosen.id}`."
     markdown = f"### Exercise: {chosen.task().removeprefix('# ').strip()}\n\n{link}"
     showing.show_widget(panel.widget, text.result_text(panel.first_look()), markdown)
