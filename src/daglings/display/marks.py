@@ -65,7 +65,7 @@ def task_summary(task: TaskRun) -> str:
     if task.tries > 1:
         parts.append(f"{task.tries} tries")
     if task.waited:
-        parts.append(f"skipped {_roughly(task.waited)} of waiting")
+        parts.append(f"waited {_roughly(task.waited)} by Airflow's clock")
     return " · ".join(parts)
 
 

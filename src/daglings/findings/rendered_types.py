@@ -145,5 +145,6 @@ def native_changed_type(case: Case, turn: Turn) -> Hits:
                 case.place(turn, rendering.site(), template.strip()),
                 f"{case.show(template)} gave text, and native rendering read that as {_noun(value)}"
                 + (f": {case.show(text)} became {case.show(value)}." if lossy and not turn.lookups else "."),
-                "Add the `tojson` filter to keep it as text, or turn native rendering off for this task.",
+                ("Add the `tojson` filter" if "{{" in template else "Wrap it in `literal()`")
+                + " to keep it as text, or turn native rendering off for this task.",
             )

@@ -47,7 +47,10 @@ def value_taken_for_file(case: Case, turn: Turn) -> Hits:
     name = _missing(turn)
     if name and _is_plain_value(turn, name) and not isinstance(turn.task.settings.get("template_ext"), str):
         if jinja.EXPRESSION.sub("x", name).split() == [jinja.EXPRESSION.sub("x", name)] and "{{" in name:
-            fix = "A template's file name is not rendered. Use `{% include %}` to choose one, or end the value with a space."
+            fix = (
+                "A template's file name is not rendered. Choose a file with `{% include %}`. If this is "
+                "not a template's name, write its ending as Jinja, as in `{{ '.sh' }}`."
+            ).replace(".sh", f".{name.rpartition('.')[2]}")
         elif " " in name:
             fix = "End the value with a space, or give only the file's name to have it rendered."
         else:

@@ -96,7 +96,7 @@ def _obstacle(case: Case, turn: Turn, held: Held, node: ast.Constant) -> tuple[s
     if held.inside and held.inside.endswith("Path"):
         return "a `Path`", "Pass a plain string, and make the `Path` in the task."
     if held.inside:
-        fix = f"Give `{held.inside}` its own `template_fields` that names the attribute, or pass a dict."
+        fix = f"Name the attribute in a `template_fields` on the class `{held.inside}`, or pass a dict."
         return f"a `{held.inside}` object", fix
     if turn.task.map_index >= 0 and not case.is_in_a_task(node) and not _was_rendered(turn, held.text):
         return "a mapped value", "Put the Jinja in an argument of `partial`, and map over plain values."
