@@ -1,7 +1,7 @@
 """HTML from the templates beside this module. Everything that is put into one is escaped."""
 
 import re
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from daglings.display import marks
 from daglings.display.graph import layout
 
 _JINJA_TAG = re.compile(r"(\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\})", re.DOTALL)
+_CODE_SPAN = re.compile(r"`([^`]+)`")
 
 
 def code(text: str, language: str) -> Markup:
@@ -33,12 +34,11 @@ def markdown(text: str) -> Markup:
     return Markup(_markdown().render(text))
 
 
-def _jinja_tags(text: str) -> Markup:
-    """A template, with the parts that Jinja acts on marked."""
-    parts = enumerate(_JINJA_TAG.split(text))
-    return Markup().join(
-        Markup("<mark>{}</mark>").format(part) if odd % 2 else escape(part) for odd, part in parts
-    )
+def _wrap_matches(pattern: re.Pattern[str], tag: str, text: str) -> Markup:
+    """Escaped text, with what the pattern's one group matches put in a tag. Markdown would do too much."""
+    parts = enumerate(pattern.split(text))
+    wrapped = Markup("<{0}>{1}</{0}>")
+    return Markup().join(wrapped.format(tag, part) if index % 2 else escape(part) for index, part in parts)
 
 
 @cache
@@ -60,7 +60,8 @@ def _environment() -> jinja2.Environment:
         markdown=markdown,
         inline=lambda text: Markup(_markdown().renderInline(text)),
         code=code,
-        jinja_tags=_jinja_tags,
+        jinja_tags=partial(_wrap_matches, _JINJA_TAG, "mark"),
+        code_spans=partial(_wrap_matches, _CODE_SPAN, "code"),
         layout=layout,
         repr=repr,
     )
