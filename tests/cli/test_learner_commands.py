@@ -123,3 +123,18 @@ def test_the_command_line_imports_nothing_heavy(workspace, arguments):
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stderr
     assert not {"airflow", "pytest", "jinja2", "IPython"} & set(imported.split())
+
+
+@pytest.mark.parametrize(
+    ("option", "name", "text"),
+    [
+        ("--variables", "v.json", '{"token": "hunter22",}'),
+        ("--variables", "v.env", "token=hunter22\n  \nx=1"),
+        ("--connections", "c.yaml", "db:\n\tpassword: hunter22"),
+        ("--connections", "c.yaml", "db:\n  pasword: hunter22"),
+    ],
+)
+def test_a_secrets_file_that_airflow_cannot_read_is_named(workspace, daglings, option, name, text):
+    (workspace.root / name).write_text(text)
+    code, out, _ = daglings("run", "dags/file_reader.py", option, name)
+    assert (code, f"cannot read {name}" in out, "hunter22" in out) == (1, True, False)

@@ -61,14 +61,7 @@ def _render(template: str, **values: Any) -> bytes:
 
 @cache
 def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(markdown=html.markdown)
+    environment = html.new_environment(Path(__file__).with_name("templates"))
     environment.globals.update(
         course_style=Markup(html.render("style.css")),
         checks_of=lambda result: Markup(html.render("result.html", result=result, debrief="")),

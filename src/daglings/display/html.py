@@ -47,10 +47,9 @@ def _markdown() -> MarkdownIt:
     return MarkdownIt("commonmark", options).enable("table")
 
 
-@cache
-def _environment() -> jinja2.Environment:
+def new_environment(templates: Path) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FileSystemLoader(templates),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -67,6 +66,11 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(marks=marks, mark=marks.mark)
     return environment
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    return new_environment(Path(__file__).with_name("templates"))
 
 
 def render(template: str, **values: Any) -> str:

@@ -58,6 +58,7 @@ class RunFolder:
             self._importable.append(workspace / "dags" / "plugins")
         self.inputs: Inputs = _substitute(request.inputs, lambda text: text.replace(RUN_FOLDER, str(root)))
         self.ports: list[int] = []
+        self.secrets_files: dict[str, Path] = {}
 
     def move_in(self) -> None:
         """Write the run's files, and make this process live among them."""
@@ -81,11 +82,10 @@ class RunFolder:
 
     def _secrets_backend(self) -> dict[str, str]:
         given = {"variables": self.inputs.variables_file, "connections": self.inputs.connections_file}
-        paths = {
-            f"{kind}_file_path": str(_write(self.root / kind, file.name, file.text.encode()))
-            for kind, file in given.items()
-            if file
-        }
+        for kind, file in given.items():
+            if file:
+                self.secrets_files[kind] = _write(self.root / kind, file.name, file.text.encode())
+        paths = {f"{kind}_file_path": str(path) for kind, path in self.secrets_files.items()}
         backend = {
             "AIRFLOW__SECRETS__BACKEND": "airflow.secrets.local_filesystem.LocalFilesystemBackend",
             "AIRFLOW__SECRETS__BACKEND_KWARGS": json.dumps(paths),

@@ -16,6 +16,7 @@ from daglings.engine.worker.observer import Observer
 from daglings.engine.worker.output import Output
 from daglings.engine.worker.pacing import Pacer
 from daglings.engine.worker.parsing import CannotRun, Parsed, parse
+from daglings.engine.worker.secrets_files import refuse_unreadable
 from daglings.engine.worker.services import RunServices
 from daglings.engine.worker.witness import Witness
 from daglings.record import Error, Request, Run
@@ -61,6 +62,9 @@ class Session:
         return replace(record, state="stopped", error=error, limit=limit)
 
     def _store_inputs(self) -> None:
+        # Not in a lesson or an exercise, where Airflow's silence about a bad file may be the point.
+        if self._request.folder:
+            refuse_unreadable(self._folder.secrets_files)
         try:
             database.store(self._folder.inputs)
         except (ValueError, TypeError) as error:
