@@ -18,9 +18,10 @@ def test_the_guide_is_complete(exercise):
     assert guide.right
 
 
+@pytest.mark.system
 @each_exercise
-def test_the_grader_is_sound(exercise, request):
-    [(_, _, problems)] = verify([exercise], seeds=2 if request.config.getoption("--all") else 1)
+def test_the_grader_is_sound(exercise):
+    [(_, _, problems)] = verify([exercise], seeds=2)
     assert not problems, "\n".join(problems)
 
 

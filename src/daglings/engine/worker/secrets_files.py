@@ -17,8 +17,10 @@ def refuse_unreadable(files: dict[str, Path]) -> None:
             _LOADERS[kind](str(path))
         except AirflowFileParseException as error:
             first = error.parse_errors[0]
+            # YAML counts lines from 0.
+            line = first.line_no + ("line " in first.message and path.suffix != ".json")
             # Its own message quotes the lines around the fault, which may hold secrets.
-            raise _refusal(path, f"line {first.line_no}: {first.message.splitlines()[0]}") from None
+            raise _refusal(path, f"line {line}: {first.message.splitlines()[0]}") from None
         except (AirflowException, ValueError, TypeError) as error:
             raise _refusal(path, str(error)) from None
 
