@@ -60,6 +60,7 @@ def warm(folder: Path) -> None:
     database.disconnect()
     for thread in threading.enumerate():
         if thread is not threading.current_thread():
-            # AnyIO's threads only end when they are told to.
-            getattr(thread, "stop", lambda: None)()
+            # An idle thread of AnyIO's lingers for ten seconds, unless it is sent None.
+            if inbox := getattr(thread, "queue", None):
+                inbox.put(None)
             thread.join(30)
