@@ -56,7 +56,9 @@ def test_feedback_names_the_mistake_and_gives_nothing_away(make_folder, tmp_path
         BeautifulSoup((tmp_path / "out" / name).read_bytes(), "html.parser").main.text
         for name in ("feedback/ada.html", "index.html")
     )
-    assert common.example.message in page and common.example.message in report
+    # The pages show as code what the message has in backticks.
+    shown = common.example.message.replace("`", "")
+    assert shown in page and shown in report
     assert "Reading /srv/inbox/{ params.filename }" in page
     private = [
         *exercise.grader.read_text().splitlines(),
