@@ -17,7 +17,9 @@ with DAG("trial"):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="add the slow tests, and those that need a browser or a server")
+    parser.addoption(
+        "--all", action="store_true", help="add the slow tests, and those that need a browser or a server"
+    )
 
 
 def pytest_collection_modifyitems(config, items):

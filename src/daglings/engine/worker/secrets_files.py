@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from airflow.exceptions import AirflowException, AirflowFileParseException
+from airflow.exceptions import AirflowFileParseException
 from airflow.secrets.local_filesystem import load_connections_dict, load_variables
 
 from daglings.engine.worker.parsing import CannotRun
@@ -18,10 +18,10 @@ def refuse_unreadable(files: dict[str, Path]) -> None:
         except AirflowFileParseException as error:
             first = error.parse_errors[0]
             # YAML counts lines from 0.
-            line = first.line_no + ("line " in first.message and path.suffix != ".json")
+            line = (first.line_no or 0) + ("line " in first.message and path.suffix != ".json")
             # Its own message quotes the lines around the fault, which may hold secrets.
             raise _refusal(path, f"line {line}: {first.message.splitlines()[0]}") from None
-        except (AirflowException, ValueError, TypeError) as error:
+        except Exception as error:
             raise _refusal(path, str(error)) from None
 
 
