@@ -1,10 +1,12 @@
 """The widgets' behaviour, which nbval does not see."""
 
+import threading
+
 import pytest
 from IPython.core.error import UsageError
 
 from daglings import questions
-from daglings.notebook import cells
+from daglings.notebook import cells, showing
 from daglings.notebook.panel import Panel
 from daglings.notebook.prediction import Prediction
 from daglings.notebook.tinkering import TinkerForm
@@ -71,6 +73,23 @@ def test_a_prediction_explains_the_choice_and_the_answer(workspace):
     assert all(words in prediction.outcome.value for words in ("Not this time", "weakest", "The answer is C"))
     prediction.choose(question.options[2]).join()
     assert "Yes." in prediction.outcome.value
+
+
+def test_a_slow_outcome_does_not_cover_a_newer_one():
+    outcome, release = showing.Outcome(), threading.Event()
+    slow = outcome.fill(lambda: release.wait() and "older")
+    assert "dl-busy" in outcome._dom_classes
+    outcome.fill(lambda: "newer").join()
+    release.set()
+    slow.join()
+    assert (outcome.value, list(outcome._dom_classes)) == ("newer", [])
+
+
+def test_a_fault_of_ours_is_shown_and_ends_the_wait():
+    outcome = showing.Outcome()
+    outcome.fill(lambda: 1 / 0).join()
+    assert "ZeroDivisionError" in outcome.value
+    assert "dl-busy" not in outcome._dom_classes
 
 
 def test_the_panel(workspace):

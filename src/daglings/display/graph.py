@@ -14,6 +14,8 @@ BOX_HEIGHT = 42
 
 _POINTS_PER_INCH = 72
 _CHARACTER_WIDTH = 7.4
+_ROW_WIDTH = 640
+_GAP = 12
 _TONES_WORST_FIRST = ["bad", "wary", "quiet", "good"]
 
 Point = tuple[float, float]
@@ -43,9 +45,11 @@ class Drawing(NamedTuple):
 def layout(run: Run) -> Drawing | None:
     if not 0 < len(run.task_ids) <= MAX_DRAWN_TASKS:
         return None
+    boxes = [_box(run, task_id) for task_id in run.task_ids]
+    if not any(task.upstream for task in run.tasks):
+        return _in_rows(boxes)
     graph = pygraphviz.AGraph(directed=True, rankdir="LR", nodesep=0.15, ranksep=0.5)
     graph.node_attr.update(shape="box", label="", fixedsize=True, height=BOX_HEIGHT / _POINTS_PER_INCH)
-    boxes = [_box(run, task_id) for task_id in run.task_ids]
     numbers = {box.task_id: number for number, box in enumerate(boxes)}
     for number, box in enumerate(boxes):
         graph.add_node(number, width=box.width / _POINTS_PER_INCH)
@@ -56,6 +60,18 @@ def layout(run: Run) -> Drawing | None:
     return Drawing(
         _point(graph.graph_attr["bb"]), placed, [_arrow(edge.attr["pos"]) for edge in graph.edges()]
     )
+
+
+def _in_rows(boxes: list[Box]) -> Drawing:
+    """Tasks with no arrows, which Graphviz would put in one tall column."""
+    placed = []
+    x = y = 0.0
+    for box in boxes:
+        if x and x + box.width > _ROW_WIDTH:
+            x, y = 0, y + BOX_HEIGHT + _GAP
+        placed.append(box._replace(centre=(x + box.width / 2, y + BOX_HEIGHT / 2)))
+        x += box.width + _GAP
+    return Drawing((max(box.centre[0] + box.width / 2 for box in placed), y + BOX_HEIGHT), placed, [])
 
 
 def _box(run: Run, task_id: str) -> Box:

@@ -1,13 +1,14 @@
 """HTML from the templates beside this module. Everything that is put into one is escaped."""
 
 import re
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from markdown_it import MarkdownIt
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import TextLexer, get_lexer_by_name
@@ -15,9 +16,13 @@ from pygments.util import ClassNotFound
 
 from daglings.display import marks
 from daglings.display.graph import layout
+from daglings.display.rows import task_rows
 
-_JINJA_TAG = re.compile(r"(\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\})", re.DOTALL)
+# A Jinja tag, or the words that `rows` puts for another task's result.
+_FILLED_IN = re.compile(r"(\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|«[^«»\n]+»)", re.DOTALL)
 _CODE_SPAN = re.compile(r"`([^`]+)`")
+_LABEL = re.compile(r"\S.{0,14}? {2,}| *")
+_LONGEST_UNBROKEN = 32
 
 
 def code(text: str, language: str) -> Markup:
@@ -34,17 +39,30 @@ def markdown(text: str) -> Markup:
     return Markup(_markdown().render(text))
 
 
-def _wrap_matches(pattern: re.Pattern[str], tag: str, text: str) -> Markup:
-    """Escaped text, with what the pattern's one group matches put in a tag. Markdown would do too much."""
-    parts = enumerate(pattern.split(text))
-    wrapped = Markup("<{0}>{1}</{0}>")
-    return Markup().join(wrapped.format(tag, part) if index % 2 else escape(part) for index, part in parts)
+def _wrap_matches(pattern: re.Pattern[str], wrap: Callable[[str], Markup], text: str) -> Markup:
+    """Escaped text, with what the pattern's one group matches wrapped. Markdown would do too much."""
+    return Markup().join(wrap(part) if index % 2 else part for index, part in enumerate(pattern.split(text)))
+
+
+def _code_span(text: str) -> Markup:
+    """Short code stays on one line, where `{{` cannot be parted from its name nor a space be lost."""
+    is_kept_whole = len(text) <= _LONGEST_UNBROKEN and re.search(r"[ -]", text)
+    return Markup('<code class="dl-whole">{}</code>' if is_kept_whole else "<code>{}</code>").format(text)
+
+
+def _hanging(text: str) -> Markup:
+    """Lines that wrap under their value, and not under its label or indent."""
+    line = Markup('<span style="--dl-hang: {}ch">{}</span>')
+    indents = ((_LABEL.match(one), one) for one in text.split("\n"))
+    return Markup().join(line.format(min(label.end(), 20) if label else 0, one) for label, one in indents)
 
 
 @cache
 def _markdown() -> MarkdownIt:
     options = {"html": False, "highlight": lambda text, language, _: str(code(text, language))}
-    return MarkdownIt("commonmark", options).enable("table")
+    parser = MarkdownIt("commonmark", options).enable("table")
+    parser.add_render_rule("code_inline", lambda _, tokens, at, *rest: str(_code_span(tokens[at].content)))
+    return parser
 
 
 def new_environment(templates: Path) -> jinja2.Environment:
@@ -59,10 +77,11 @@ def new_environment(templates: Path) -> jinja2.Environment:
         markdown=markdown,
         inline=lambda text: Markup(_markdown().renderInline(text)),
         code=code,
-        jinja_tags=partial(_wrap_matches, _JINJA_TAG, "mark"),
-        code_spans=partial(_wrap_matches, _CODE_SPAN, "code"),
+        jinja_tags=partial(_wrap_matches, _FILLED_IN, Markup("<mark>{}</mark>").format),
+        code_spans=partial(_wrap_matches, _CODE_SPAN, _code_span),
+        hanging=_hanging,
         layout=layout,
-        repr=repr,
+        task_rows=task_rows,
     )
     environment.globals.update(marks=marks, mark=marks.mark)
     return environment

@@ -1,9 +1,12 @@
 """The sign and the words for each state, so that no display relies on colour alone."""
 
-from typing import Any, NamedTuple
+from datetime import UTC
+from typing import NamedTuple
 
 from daglings.record import Run, TaskRun
 from daglings.results import Result
+
+MOST_CHARACTERS = 4000
 
 
 class Mark(NamedTuple):
@@ -44,12 +47,15 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def run_summary(run: Run) -> str:
-    parts = [run.dag_id, mark(run.state).words]
-    if run.state in ("success", "failed"):
-        date = run.date.isoformat(" ").removesuffix(" 00:00:00+00:00") if run.date else None
-        parts += [count(len(run.tasks), "task"), f"logical date {date}" if date else "no logical date"]
-    return " · ".join(filter(None, parts))
+def run_verdict(run: Run) -> str:
+    return " · ".join(filter(None, [run.dag_id, mark(run.state).words]))
+
+
+def run_facts(run: Run) -> list[str]:
+    if run.state not in ("success", "failed"):
+        return []
+    date = run.date and f"{run.date.astimezone(UTC):%Y-%m-%d %H:%M} UTC".removesuffix(" 00:00 UTC")
+    return [count(len(run.tasks), "task"), f"logical date {date}" if date else "no logical date"]
 
 
 def _roughly(seconds: float) -> str:
@@ -76,33 +82,7 @@ def result_summary(result: Result) -> str:
     return f"{result.id} · {'passed · ' if passed == total else ''}{passed} of {total} checks pass"
 
 
-class Field(NamedTuple):
-    name: str
-    template: str
-    rendered: str | None
-    """None if the task never got as far, or if rendering changed nothing."""
-
-
-def fields(task: TaskRun) -> list[Field]:
-    """The template fields that are worth showing: those that were given a value."""
-    shown = []
-    for name, template in task.templates.items():
-        if template not in (None, "", [], {}) and not str(template).startswith("SET_DURING_EXECUTION"):
-            rendered = task.rendered.get(name, template)
-            text = as_text(rendered)
-            if isinstance(template, str) and not isinstance(rendered, str):
-                text += f"  ({task.rendered_types.get(name)})"
-            label = f"{name} ({task.template_files[name]})" if name in task.template_files else name
-            written = as_text(template).replace("LiteralValue(value=", "literal(")
-            shown.append(Field(label, written, None if text == as_text(template) else text))
-    return shown
-
-
-def as_text(value: Any) -> str:
-    return clip(value.strip("\n") if isinstance(value, str) else repr(value))
-
-
-def clip(text: str, most: int = 4000) -> str:
+def clip(text: str, most: int = MOST_CHARACTERS) -> str:
     return text if len(text) <= most else f"{text[:most]}… ({len(text):,} characters in all)"
 
 

@@ -6,11 +6,10 @@ from itertools import groupby
 from typing import Any
 
 from daglings.display import html, shell, template_text
+from daglings.display.marks import MOST_CHARACTERS
 from daglings.engine.context import Entry
 from daglings.engine.schedules import Forecast
 from daglings.engine.templates import Rendered
-
-SHOWN_CHARACTERS = 4000
 
 _SIGNS = {" ": "·", "\t": "→", "\n": "↵", "\r": "␍"}
 _MOST_TICKS = 8
@@ -21,7 +20,7 @@ def _page(template: str, **values: Any) -> str:
 
 
 def playground_html(rendered: Rendered, whitespace: bool, as_shell: bool) -> str:
-    text = rendered.shown[:SHOWN_CHARACTERS]
+    text = rendered.shown[:MOST_CHARACTERS]
     # Splitting at a group puts the white space at the odd places.
     pieces = re.split(r"(\s)", text) if whitespace else [text]
     signed = [(piece, _SIGNS.get(piece, "␣") if odd % 2 else "") for odd, piece in enumerate(pieces)]
@@ -32,7 +31,7 @@ def playground_html(rendered: Rendered, whitespace: bool, as_shell: bool) -> str
         pieces=signed,
         as_shell=as_shell,
         split=split,
-        most=SHOWN_CHARACTERS,
+        most=MOST_CHARACTERS,
     )
 
 

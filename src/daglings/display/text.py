@@ -3,7 +3,16 @@
 import re
 import textwrap
 
-from daglings.display.marks import clip, fields, mark, result_summary, run_summary, source_line, task_summary
+from daglings.display.marks import (
+    clip,
+    mark,
+    result_summary,
+    run_facts,
+    run_verdict,
+    source_line,
+    task_summary,
+)
+from daglings.display.rows import Row, task_rows
 from daglings.record import Error, Finding, Run, TaskRun
 from daglings.results import Result
 
@@ -17,7 +26,7 @@ def printable(text: str) -> str:
 
 
 def run_text(run: Run, traceback: bool = False) -> str:
-    blocks = [f"{mark(run.state).sign} {run_summary(run)}"]
+    blocks = [" · ".join([f"{mark(run.state).sign} {run_verdict(run)}", *run_facts(run)])]
     if run.parse_output:
         blocks.append("While the file was parsed\n" + aligned([("output", _lines(run.parse_output))]))
     if run.state != "broken":
@@ -31,18 +40,16 @@ def run_text(run: Run, traceback: bool = False) -> str:
 
 def _task_text(run: Run, task: TaskRun, traceback: bool) -> str:
     after = f" · after {', '.join(task.upstream)}" if task.upstream else ""
-    rows: list[tuple[str, str]] = []
-    for field in fields(task):
-        rows.append((field.name, field.template))
-        if field.rendered is not None:
-            rows.append(("  rendered", field.rendered))
-    if task.output:
-        rows.append(("output", _lines(task.output)))
-    rows += [("xcom", f"{key} = {clip(repr(value))}") for key, value in task.xcom.items()]
-    rows += [("note", note) for note in task.notes]
+    rows = [_row_text(row) for row in task_rows(task)]
     if task.error:
         rows.append(("error", _error_text(run, task.error, traceback)))
     return f"{mark(task.state).sign} {task.name} · {task_summary(task)}{after}\n{aligned(rows)}".rstrip()
+
+
+def _row_text(row: Row) -> tuple[str, str]:
+    if row.kind == "output":
+        return row.label, _lines(row.text.split("\n"))
+    return f"  {row.label}" if row.kind == "rendered" else row.label, row.text
 
 
 def _error_text(run: Run, error: Error, traceback: bool) -> str:

@@ -74,7 +74,7 @@ def dag(line: str, cell: str) -> None:
     if options.live:
         live.start(_memory.request, lambda run: setattr(_memory, "run", run))
     else:
-        _run_and_show(_memory.request)
+        run_and_show(_memory.request)
 
 
 @plain_errors()
@@ -120,7 +120,7 @@ def last_request(**changes: Any) -> Request:
 @plain_errors()
 def rerun(**inputs: Any) -> None:
     """Run the last `%%dag` cell again with other inputs, such as `conf={...}` or `date="2025-12-31"`."""
-    _run_and_show(last_request(**inputs))
+    run_and_show(last_request(**inputs))
 
 
 @plain_errors()
@@ -131,6 +131,6 @@ def last_run() -> Run:
     return _memory.run
 
 
-def _run_and_show(request: Request) -> None:
+def run_and_show(request: Request) -> None:
     _memory.run = engine.run(request)
     show(_CLOCK_READINGS.sub("…", text.run_text(_memory.run)), html.styled("run.html", run=_memory.run))

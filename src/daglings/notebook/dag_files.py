@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from daglings import engine
-from daglings.display import html, text
 from daglings.files import read_text
+from daglings.notebook.cells import run_and_show
 from daglings.notebook.options import to_inputs
-from daglings.notebook.showing import plain_errors, show
+from daglings.notebook.showing import plain_errors
 from daglings.record import Request
 from daglings.workspace import Workspace
 
@@ -19,5 +18,4 @@ def run_file(name: str, **inputs: Any) -> None:
     request = Request(
         dag_file=path.name, files=files, folder=str(path.parent), inputs=to_inputs(inputs, {}), timeout=60
     )
-    run = engine.run(request)
-    show(text.run_text(run), html.styled("run.html", run=run))
+    run_and_show(request)

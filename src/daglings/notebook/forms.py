@@ -1,6 +1,7 @@
-"""A form whose outcome follows its fields as they are typed in."""
+"""Fields, and a form whose outcome follows its fields as they are typed in."""
 
 import threading
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -49,13 +50,7 @@ class LiveForm:
 
     def _catch_up(self) -> None:
         while self._take_change():
-            try:
-                self.outcome.value = self.views()[1]
-            except (DaglingsError, OSError) as error:
-                self.outcome.value = showing.note(f"! {error}", "wary")
-            except Exception as error:
-                # A thread that died here would leave an old outcome beside new fields for good.
-                self.outcome.value = showing.note(f"! This could not be shown: {error!r}", "wary")
+            self.outcome.value = showing.or_its_error(lambda: self.views()[1])
 
     def _take_change(self) -> bool:
         with self._lock:
@@ -65,11 +60,19 @@ class LiveForm:
             return stale
 
 
-def field(label: str, value: str, placeholder: str = "", kind: Any = ipywidgets.Text, **options: Any) -> Any:
+def field(
+    label: str,
+    value: str,
+    placeholder: str = "",
+    kind: Any = ipywidgets.Text,
+    beside: Iterable[str] = (),
+    **options: Any,
+) -> Any:
+    """A field that fills its row. It lines up with those whose labels are in `beside`."""
     if not isinstance(value, str):
         raise DaglingsError(f"The {label} must be text, and {value!r} is not. Put it in quotes.")
     layout = {"flex": "1 1 22em", "width": "auto"}
-    style = {"description_width": "6.5em"}
+    style = {"description_width": f"{max([6.5, *(0.65 * len(name) for name in beside)])}em"}
     return kind(
         value=value, description=label, placeholder=placeholder, layout=layout, style=style, **options
     )

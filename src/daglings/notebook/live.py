@@ -15,6 +15,7 @@ from daglings.engine.live import Page, Question, Wanted
 from daglings.engine.scripts import Answer
 from daglings.errors import DaglingsError, EngineError
 from daglings.notebook import showing
+from daglings.notebook.forms import field
 from daglings.record import Request, Run
 
 # Each waiting run holds a copy of Airflow in memory.
@@ -27,34 +28,32 @@ class QuestionForm:
     def __init__(self, question: Question, send: Callable[[Answer], None]) -> None:
         self.question = question
         self._send = send
-        self.fields = {name: self._field(name) for name in question.fields}
+        self.fields = {
+            name: field(name, question.as_typed(name), beside=question.fields) for name in question.fields
+        }
         self.ticks = {
             option: ipywidgets.Checkbox(option in question.defaults, description=option, indent=False)
             for option in question.options
             if question.multiple
         }
         choices = {"Send": None} if question.multiple else {option: option for option in question.options}
+        usual = question.defaults if question.defaults and not question.multiple else choices
         self.buttons = {
-            label: showing.button(label, partial(self._submit, option), button_style="primary")
+            label: showing.button(label, partial(self._submit, option), main=label in usual)
             for label, option in choices.items()
         }
         self.problem = ipywidgets.HTML()
         heading = ipywidgets.HTML(html.styled("question.html", question=question))
-        row = ipywidgets.HBox(list(self.buttons.values()), layout={"flex_flow": "row wrap"})
-        self.widget = ipywidgets.VBox(
-            [heading, *self.fields.values(), *self.ticks.values(), row, self.problem]
-        )
+        rows = [ipywidgets.HBox([one]) for one in [*self.fields.values(), *self.ticks.values()]]
+        buttons = ipywidgets.HBox(list(self.buttons.values()))
+        self.widget = ipywidgets.VBox([heading, *rows, buttons, self.problem])
 
     def complain(self, problem: str) -> None:
-        self.problem.value = showing.note(problem, "bad") if problem else ""
-
-    def _field(self, name: str) -> ipywidgets.Text:
-        look = {"style": {"description_width": "8em"}, "layout": {"width": "min(40em, 95%)"}}
-        return ipywidgets.Text(self.question.as_typed(name), description=name, **look)
+        self.problem.value = showing.note(f"✗ {problem}", "bad") if problem else ""
 
     def _submit(self, option: str | None) -> None:
         try:
-            form = {name: self.question.value_of(name, field.value) for name, field in self.fields.items()}
+            form = {name: self.question.value_of(name, one.value) for name, one in self.fields.items()}
         except DaglingsError as error:
             return self.complain(str(error))
         self.complain("")
@@ -76,9 +75,10 @@ class LiveRun:
         self.forms: dict[tuple[str, float], QuestionForm] = {}
         self.view = ipywidgets.HTML(showing.note("Starting the run…"))
         self._questions = ipywidgets.VBox()
-        self._stop = showing.button("Stop the run", partial(self.stop, "You stopped this run."), "9em")
-        self.widget = showing.panel(self.view, self._questions, self._stop)
-        self.thread = showing.fill_in_background(self.view, self._see_through)
+        stop = showing.button("Stop the run", partial(self.stop, "You stopped this run."))
+        stop.layout.align_self = "flex-end"
+        self.widget = showing.panel(self.view, self._questions, stop)
+        self.thread = showing.in_background(self._see_through, partial(setattr, self.view, "value"))
 
     def stop(self, why: str) -> None:
         self._ending = f"{why} Run the cell to start another."

@@ -24,17 +24,16 @@ class Panel:
         self._workspace = workspace
         self._exercise = exercise
         self._guide = exercise.guide()
-        self._latest_check = 0
         self._solution: dict[str, str] = {}
-        self.outcome = ipywidgets.HTML()
+        self.outcome = showing.Outcome()
         self.help = ipywidgets.HTML()
         self.hint_button = showing.button("Hint", self.take_hint)
         self.solution_button = showing.button("Show solution", self.toggle_solution)
         self.solution_button.disabled = not exercise.solution()
-        check_button = showing.button("Check", self.check, "6em", button_style="primary")
+        check_button = showing.button("Check", self.check)
         task = html.styled("task.html", id=exercise.id, task=exercise.task(), files=self._file_links())
         buttons = ipywidgets.HBox([check_button, self.hint_button, self.solution_button])
-        self.widget = showing.panel(_trusted(task), buttons, self.outcome, self.help)
+        self.widget = showing.panel(_trusted(task), self.outcome, buttons, self.help)
         self._show_help()
 
     def first_look(self) -> Result:
@@ -46,15 +45,7 @@ class Panel:
         return result
 
     def check(self) -> threading.Thread:
-        self._latest_check = this_check = self._latest_check + 1
-        self.outcome.value = showing.note("Checking on Airflow…")
-
-        def grade() -> str | None:
-            result = loop.check(self._workspace, self._exercise)
-            # A slow check of an older save must not cover the verdict on a newer one.
-            return self._describe(result) if this_check == self._latest_check else None
-
-        return showing.fill_in_background(self.outcome, grade)
+        return self.outcome.fill(lambda: self._describe(loop.check(self._workspace, self._exercise)))
 
     def take_hint(self) -> None:
         self._workspace.take_hint(self._exercise)
@@ -78,7 +69,7 @@ class Panel:
         folder = self._workspace.folder(self._exercise)
         root = _server_root() or self._workspace.root
         links = []
-        for path in answer_paths(folder):
+        for path in sorted(answer_paths(folder), key=lambda one: one != folder / self._exercise.main_file):
             arguments = {
                 "path": os.path.relpath(path, root),
                 "factory": "Editor",

@@ -9,31 +9,34 @@ import ipywidgets
 from daglings import questions
 from daglings.display import html
 from daglings.notebook import showing
-from daglings.questions import Option, Question
+from daglings.questions import Answer, Option, Question
 from daglings.workspace import Workspace
 
 
 class Prediction:
     def __init__(self, question: Question) -> None:
         self._question = question
+        self._answer: Answer | None = None
+        self._asking = threading.Lock()
         self._buttons = []
         rows = []
         for letter, option in zip(ascii_uppercase, question.options, strict=False):
-            self._buttons.append(showing.button(letter, partial(self.choose, option), "3em"))
+            self._buttons.append(showing.button(letter, partial(self.choose, option), "3.2em"))
             label = ipywidgets.HTML(html.styled("prose.html", text=option.text))
             rows.append(ipywidgets.HBox([self._buttons[-1], label]).add_class("dl-option"))
-        self.outcome = ipywidgets.HTML()
+        self.outcome = showing.Outcome()
         prompt = ipywidgets.HTML(html.styled("prose.html", text=question.markdown()))
         self.widget = showing.panel(prompt, *rows, self.outcome)
 
     def choose(self, chosen: Option) -> threading.Thread:
         for button, option in zip(self._buttons, self._question.options, strict=True):
             button.button_style = "primary" if option is chosen else ""
-        self.outcome.value = showing.note("Asking Airflow…")
-        return showing.fill_in_background(self.outcome, lambda: self._reveal(chosen))
+            button.description = ("● " if option is chosen else "") + button.description[-1]
+        return self.outcome.fill(lambda: self._reveal(chosen))
 
     def _reveal(self, chosen: Option) -> str:
-        answer = questions.answer(self._question)
+        with self._asking:
+            answer = self._answer = self._answer or questions.answer(self._question)
         letter = ascii_uppercase[self._question.options.index(answer.right)]
         return html.styled(
             "answer.html",

@@ -28,8 +28,10 @@ def panel(*children: ipywidgets.Widget) -> ipywidgets.VBox:
     return ipywidgets.VBox(children).add_class("dl-panel")
 
 
-def button(label: str, action: Callable[[], Any], width: str = "auto", **options: Any) -> ipywidgets.Button:
-    widget = ipywidgets.Button(description=label, layout={"width": width}, **options)
+def button(
+    label: str, action: Callable[[], Any], width: str = "auto", main: bool = False
+) -> ipywidgets.Button:
+    widget = ipywidgets.Button(description=label, layout={"width": width}, button_style="primary" * main)
     widget.on_click(lambda _: action())
     return widget
 
@@ -38,18 +40,44 @@ def note(text: str, tone: str = "quiet") -> str:
     return html.styled("note.html", text=text, tone=tone)
 
 
-def fill_in_background(target: ipywidgets.HTML, work: Callable[[], str | None]) -> threading.Thread:
-    """Put what `work` returns in a widget, while the kernel stays free. None leaves it as it is."""
+def in_background(work: Callable[[], str], then: Callable[[str], None]) -> threading.Thread:
+    """Hand on the HTML that `work` returns, or its error, while the kernel stays free."""
 
-    def fill() -> None:
-        try:
-            target.value = work() or target.value
-        except (DaglingsError, OSError) as error:
-            target.value = note(str(error), "wary")
+    def run() -> None:
+        then(or_its_error(work))
 
-    thread = threading.Thread(target=fill, daemon=True)
+    thread = threading.Thread(target=run, daemon=True)
     thread.start()
     return thread
+
+
+def or_its_error(work: Callable[[], str]) -> str:
+    try:
+        return work()
+    except (DaglingsError, OSError) as error:
+        return note(f"! {error}", "wary")
+    except Exception as error:
+        # A thread that died here would leave an old outcome on the page for good.
+        return note(f"! This could not be shown: {error!r}", "wary")
+
+
+class Outcome(ipywidgets.HTML):  # type: ignore[misc]
+    """What a button led to. The last outcome stays, dimmed, until the next, so the page does not jump."""
+
+    _asked = 0
+
+    def fill(self, work: Callable[[], str]) -> threading.Thread:
+        self._asked = this_one = self._asked + 1
+        self.add_class("dl-busy")
+
+        def put(page: str) -> None:
+            # A slow answer to an older request must not cover that to a newer one.
+            if this_one == self._asked:
+                with self.hold_sync():
+                    self.value = page
+                    self.remove_class("dl-busy")
+
+        return in_background(work, put)
 
 
 @contextlib.contextmanager

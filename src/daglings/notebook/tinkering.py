@@ -9,9 +9,11 @@ from msgspec.structs import replace
 
 from daglings import engine
 from daglings.display import html
-from daglings.inputs import parse_date, parse_object
+from daglings.display.template_text import date_text
+from daglings.inputs import parse_object
 from daglings.notebook import showing
 from daglings.notebook.cells import last_request
+from daglings.notebook.forms import field, optional_date, switch
 from daglings.record import Request
 
 
@@ -19,39 +21,31 @@ class TinkerForm:
     def __init__(self, request: Request, conf: dict[str, Any]) -> None:
         self._request = request
         self._conf = conf
-        date = request.inputs.date.isoformat().removesuffix("T00:00:00+00:00") if request.inputs.date else ""
-        self.date = _field("logical date", date)
-        self.date.placeholder = "none"
-        self.fields = {name: _field(name, value) for name, value in conf.items()}
-        self.outcome = ipywidgets.HTML(showing.note("Change a value, then press Run."))
-        self._button = showing.button("Run", self.run, "6em", button_style="primary")
-        self.widget = showing.panel(*self.fields.values(), self.date, self._button, self.outcome)
+        self.date = field("logical date", date_text(request.inputs.date), "none", beside=conf)
+        self.fields = {name: self._field(name, value) for name, value in conf.items()}
+        self.outcome = showing.Outcome(showing.note("Change a value, then press Run."))
+        rows = [ipywidgets.HBox([one]) for one in [*self.fields.values(), self.date]]
+        self.widget = showing.panel(*rows, showing.button("Run", self.run, main=True), self.outcome)
 
     def run(self) -> threading.Thread:
-        self._button.disabled = True
-        return showing.fill_in_background(self.outcome, self._run)
+        return self.outcome.fill(self._run)
 
     def _run(self) -> str:
-        try:
-            conf = {name: self._value(name) for name in self.fields}
-            date = parse_date(self.date.value) if self.date.value.strip() else None
-            inputs = replace(self._request.inputs, conf=self._request.inputs.conf | conf, date=date)
-            return html.styled("run.html", run=engine.run(replace(self._request, inputs=inputs)))
-        finally:
-            self._button.disabled = False
+        conf = self._request.inputs.conf | {name: self._value(name) for name in self.fields}
+        inputs = replace(self._request.inputs, conf=conf, date=optional_date(self.date.value))
+        return html.styled("run.html", run=engine.run(replace(self._request, inputs=inputs)))
+
+    def _field(self, name: str, value: Any) -> Any:
+        if isinstance(value, bool):
+            return switch(name, value)
+        typed = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        return field(name, typed, beside=self._conf)
 
     def _value(self, name: str) -> Any:
         typed = self.fields[name].value
         if isinstance(self._conf[name], bool | str):
             return typed
         return parse_object(f'{{"value": {typed}}}', name)["value"]
-
-
-def _field(name: str, value: Any) -> Any:
-    look = {"description": name, "style": {"description_width": "8em"}, "layout": {"width": "min(40em, 95%)"}}
-    if isinstance(value, bool):
-        return ipywidgets.Checkbox(value, **look)
-    return ipywidgets.Text(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), **look)
 
 
 @showing.plain_errors()

@@ -1,0 +1,100 @@
+"""What there is to show of a task, as labelled rows. The plain and the rich form both draw these."""
+
+import pprint
+import re
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from daglings.display.marks import MOST_CHARACTERS, clip
+from daglings.record import TaskRun
+
+_WIDTH = 76
+
+# What Airflow writes for an object that it cannot store as JSON.
+_OUTPUT = re.compile(
+    r"\{\{ task_instance\.xcom_pull\(task_ids='(?P<task>[^']+)', dag_id='[^']+', key='(?P<key>.*?)'\) \}\}"
+)
+_RESHAPED_OUTPUT = re.compile(r"XComArg\(<\w+\([^()]+\): (?P<task>[^>]+)>(?:, '(?P<key>[^']*)')?\)")
+_LAZY = re.compile(r"LazyXComSequence\([^()]*\)|_(?:Map|Zip|Concat)Result\(.*\)", re.DOTALL)
+_LITERAL = re.compile(r"LiteralValue\(value=(.*)\)", re.DOTALL)
+
+
+class Row(NamedTuple):
+    label: str
+    text: str
+    kind: Literal["template", "rendered", "output", "xcom", "echo", "note"]
+    """An echo is an XCom that only repeats the last line of the output."""
+
+
+class _Verbatim(NamedTuple):
+    """Text that `pprint` neither quotes nor cuts into pieces."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def task_rows(task: TaskRun) -> list[Row]:
+    rows = [row for name in task.templates for row in _field_rows(task, name)]
+    if task.output:
+        rows.append(Row("output", "\n".join(task.output), "output"))
+    for key, value in task.xcom.items():
+        is_echo = key == "return_value" and [value] == task.output[-1:]
+        text = _laid_out(value, []).replace("\n", "\n" + " " * len(f"{key} = "))
+        rows.append(Row("xcom", f"{key} = {text}", "echo" if is_echo else "xcom"))
+    return rows + [Row("note", note, "note") for note in task.notes]
+
+
+def _field_rows(task: TaskRun, name: str) -> Iterator[Row]:
+    """A template field that was given a value, and what rendering made of it if that is something else."""
+    template = task.templates[name]
+    if template in (None, "", [], {}) or str(template).startswith("SET_DURING_EXECUTION"):
+        return
+    label = f"{name} ({task.template_files[name]})" if name in task.template_files else name
+    yield Row(label, _field_text(template, task.upstream), "template")
+    rendered = task.rendered.get(name, template)
+    if isinstance(template, str) and not isinstance(rendered, str):
+        yield Row("rendered", f"{_field_text(rendered, [])}  ({task.rendered_types.get(name)})", "rendered")
+    elif str(rendered).strip("\n") != str(template).strip("\n"):
+        yield Row("rendered", _field_text(rendered, []), "rendered")
+
+
+def _field_text(value: Any, upstream: list[str]) -> str:
+    if isinstance(value, str):
+        return clip(_in_words(value, upstream) or value.strip("\n"))
+    return _laid_out(value, upstream)
+
+
+def _laid_out(value: Any, upstream: list[str]) -> str:
+    """A value as Python writes it, over several lines if it is too long for one."""
+
+    def verbatim(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: verbatim(item) for key, item in part.items()}
+        if isinstance(part, list):
+            return [verbatim(item) for item in part]
+        return _Verbatim(_in_words(part, upstream) or repr(part)) if isinstance(part, str) else part
+
+    if len(whole := repr(value)) > MOST_CHARACTERS:
+        return clip(whole)
+    return pprint.pformat(verbatim(value), width=_WIDTH, compact=True, sort_dicts=False)
+
+
+def _in_words(text: str, upstream: list[str]) -> str | None:
+    """What the text stands for, if Airflow wrote it in the place of an object."""
+    # An output in an f-string is the same text, but that is a real template, and adds no dependency.
+    if (output := _OUTPUT.fullmatch(text)) and output["task"] in upstream:
+        return _output_in_words(output)
+    if _RESHAPED_OUTPUT.match(text):
+        return _RESHAPED_OUTPUT.sub(_output_in_words, text)
+    if _LAZY.fullmatch(text):
+        return "«lazy sequence»"
+    if literal := _LITERAL.fullmatch(text):
+        return f"literal({literal[1]})"
+    return None
+
+
+def _output_in_words(output: re.Match[str]) -> str:
+    what = "result" if output["key"] in (None, "return_value") else f"XCom {output['key']!r}"
+    return f"«{what} of {output['task']}»"

@@ -1,0 +1,112 @@
+"""How a run reads, in its plain and its rich form."""
+
+import re
+from datetime import datetime
+
+import pytest
+
+from daglings.display import html
+from daglings.display.graph import layout
+from daglings.display.rows import task_rows
+from daglings.display.text import run_text
+from daglings.record import Error, Finding, Run, TaskRun
+from daglings.results import Check, Result
+
+TASKFLOW = """
+    from airflow.sdk import literal, task
+
+    @task(multiple_outputs=True)
+    def judge():
+        return {"verdict": "fine"}
+
+    @task
+    def numbers():
+        return [1, 2]
+
+    @task
+    def take(value):
+        return 1
+
+    judged, listed = judge(), numbers()
+    given = {
+        "keyed": judged["verdict"],
+        "whole": listed,
+        "pasted": f"{listed}",
+        "gathered": take.override(task_id="each").expand(value=listed),
+        "reshaped": listed.map(str),
+        "kept": literal("{{ ds }}"),
+    }
+    for name, value in given.items():
+        take.override(task_id=name)(value)
+"""
+
+
+def task(task_id="t", **fields):
+    return TaskRun(task_id=task_id, operator="BashOperator", state="success", **fields)
+
+
+def page(*tasks, **fields):
+    return html.render("run.html", run=Run(state="success", dag_id="d", tasks=list(tasks), **fields))
+
+
+def test_another_tasks_result_is_named_in_words(run_body):
+    run = run_body(TASKFLOW)
+    shown = {one.name: [row.text for row in task_rows(one) if row.kind != "xcom"] for one in run.tasks}
+    assert shown["whole"] == ["[«result of numbers»]", "[[1, 2]]"]
+    assert shown["keyed"] == ["[«XCom 'verdict' of judge»]", "['fine']"]
+    assert shown["gathered"] == ["[«result of each»]", "[«lazy sequence»]"]
+    assert shown["reshaped"] == ["[«result of numbers».map(str)]", "[«lazy sequence»]"]
+    assert shown["kept"] == ["[literal('{{ ds }}')]", "['{{ ds }}']"]
+    assert "task_instance.xcom_pull" in shown["pasted"][0]
+
+
+def test_a_long_dict_has_a_key_to_a_line_and_its_text_in_one_piece():
+    words = "word " * 30
+    (row,) = task_rows(task(xcom={"k": {"z": words, "a": 1}}))
+    assert row.text == f"k = {{'z': {words!r},\n     'a': 1}}"
+
+
+def test_only_a_task_with_something_to_show_folds():
+    assert "<details" not in page(task())
+    assert "<details" in page(task(output=["hello"]))
+
+
+@pytest.mark.parametrize(
+    ("date", "shown"),
+    [("2025-03-14T00:00Z", "2025-03-14"), ("2025-03-14T08:30:15.5+02:00", "2025-03-14 06:30 UTC")],
+)
+def test_the_logical_date_is_short(date, shown):
+    assert run_text(Run(state="success", date=datetime.fromisoformat(date))).endswith(f"date {shown}")
+
+
+def test_tasks_with_no_arrows_fill_rows_without_overlapping():
+    drawing = layout(Run(state="success", tasks=[task(f"task_{number}") for number in range(12)]))
+    width, height = drawing.size
+    assert width > height
+    assert len({box.centre[1] for box in drawing.boxes}) == 2
+    for left, right in zip(drawing.boxes, drawing.boxes[1:], strict=False):
+        assert right.centre[1] > left.centre[1] or right.centre[0] - left.centre[0] > left.width
+
+
+def test_files_that_cannot_be_shown_are_still_named():
+    shown = page(files={"chart.png": b"\0PNG"}, files_left_out=["huge.csv"])
+    assert re.findall("<code>(.*?)</code>", shown) == ["chart.png", "huge.csv"]
+    assert "PNG" not in shown
+
+
+def test_whatever_the_learner_wrote_stays_text():
+    tag = "<img src=x>"
+    text = f"{tag} `{tag}` {{{{ {tag} }}}}"
+    error = Error(type=tag, message=text, file=tag, line=1, traceback=text)
+    finding = Finding(kind="k", file=tag, line=1, message=text, fix=text, lesson=1)
+    fields = {"templates": {tag: text}, "rendered": {tag: [tag]}, "xcom": {tag: text}, "error": error}
+    busy = task(tag, output=[text], notes=[text], **fields)
+    check = Check(name="c", title=text, passed=False, message=f"got   {text}")
+    result = Result(id=tag, status="failed", checks=[check], findings=[finding], message=text)
+    for shown in (
+        page(busy, task(f"{tag}2"), files={tag: text.encode()}, findings=[finding], sources={tag: text}),
+        html.render("result.html", result=result, debrief=""),
+        html.render("note.html", text=text, tone="bad"),
+    ):
+        assert "<img" not in shown
+        assert "&lt;img" in shown
