@@ -1,6 +1,6 @@
 """Sign-off with Airflow's own operators: a person sets a limit, approves the result, and picks where it goes.
 
-Answer under Required Actions in Airflow's web UI, or at the prompts of `daglings run`.
+Answer under Browse > Required Actions in Airflow's web UI, or at the prompts of `daglings run`.
 """
 
 from datetime import timedelta

@@ -7,8 +7,8 @@ from review_hook import ReviewHook
 
 
 @task
-def ask(run_id: str) -> int:
-    request = {"subject": "Publish the readings?", "key": f"heed_the_reviewer/{run_id}"}
+def ask() -> int:
+    request = {"subject": "Publish the readings?"}
     return ReviewHook().call("POST", "api/reviews", request)["id"]
 
 

@@ -4,7 +4,7 @@ from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG
 
 # The quotes are for Bash. The -- is for cp, which would take -late.csv for options.
-# The first line makes a failed copy fail the task, even when it is not the last.
+# The first line, which the next section explains, lets any failed copy fail the task.
 ARCHIVE = """
 set -euo pipefail
 mkdir -p archive

@@ -8,6 +8,7 @@ class NoticeOperator(BaseOperator):
     template_fields = ("text", "path")
     # This applies to every template field, so ".md" here would catch `path` too.
     template_ext = (".j2",)
+    # ClassVar only tells linters that all instances are meant to share this dict.
     template_fields_renderers: ClassVar = {"text": "md"}
 
     def __init__(self, *, text: str, path: str, **kwargs) -> None:

@@ -26,7 +26,7 @@ with DAG("short_delivery"):
     close = BashOperator(
         task_id="close",
         bash_command="echo Closing the case",
-        # Two of its three parents are always skipped.
+        # Two of the three tasks before it are always skipped.
         trigger_rule="none_failed_min_one_success",
     )
 
