@@ -3,7 +3,11 @@ from airflow.sdk import DAG, task
 
 
 def fetch(url: str, timeout: float) -> str:
-    response = requests.get(url)
+    try:
+        response = requests.get(url)
+    except requests.RequestException as error:
+        print("Could not fetch the page:", error)
+        return ""
     if response.status_code != 200:
         return response.status_code
     return response.text

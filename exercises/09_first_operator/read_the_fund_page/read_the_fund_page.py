@@ -8,9 +8,8 @@ class FundScraper:
         self.url = url
 
     def fetch(self) -> str:
-        response = requests.get(self.url, timeout=30)
-        response.raise_for_status()
-        return response.text
+        # Good days only. The next exercise makes a fetch that is fit for the others.
+        return requests.get(self.url).text
 
     def scrape(self) -> dict:
         soup = BeautifulSoup(self.fetch(), "html.parser")

@@ -5,15 +5,18 @@ from api import JsonApiHook
 
 
 class FundApiHook(JsonApiHook):
-    def trades(self, fund: str, day: str) -> Iterator[dict]:
-        page = self.get(f"api/funds/{fund}/trades", {"day": day})
-        yield from page["trades"]
+    def trades(self, fund: str, days: list[str]) -> Iterator[dict]:
+        query = {}
+        for day in days:
+            query["day"] = day
+            page = self.get(f"api/funds/{fund}/trades", query)
+            yield from page["trades"]
 
 
 with DAG("every_trade"):
 
     @task
-    def count(ds: str) -> int:
-        return len(list(FundApiHook("fund_api").trades("metals", ds)))
+    def count(days: list[str]) -> int:
+        return len(list(FundApiHook("fund_api").trades("metals", days)))
 
-    count()
+    count(["{{ macros.ds_add(ds, -1) }}", "{{ ds }}"])

@@ -1,10 +1,9 @@
 from airflow.providers.http.operators.http import HttpOperator
 from airflow.sdk import DAG
 
-with DAG("price_by_http_operator", params={"fund": "metals"}):
+with DAG("price_by_http_operator", params={"fund": "metals", "api": "fund_api"}):
     HttpOperator(
         task_id="price",
-        http_conn_id="fund_api",
-        # TODO: the request, and what to keep of the answer.
+        # TODO: the connection, the request, and what to make of the answer.
         extra_options={"timeout": 30},
     )

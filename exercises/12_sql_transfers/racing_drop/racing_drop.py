@@ -1,4 +1,5 @@
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
+from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG
 
 with DAG("racing_drop", default_args={"conn_id": "warehouse"}):
@@ -8,4 +9,9 @@ with DAG("racing_drop", default_args={"conn_id": "warehouse"}):
         sql="CREATE TABLE readings AS SELECT * FROM 'delivery.csv'",
         trigger_rule="always",
     )
-    drop >> load
+    alarm = BashOperator(
+        task_id="alarm",
+        bash_command="echo The readings were not rebuilt; exit 1",
+        trigger_rule="always",
+    )
+    drop >> [load, alarm]

@@ -3,7 +3,7 @@ from airflow.sdk import DAG, task
 
 
 def fetch(url: str, timeout: float) -> str:
-    # Without a timeout, requests waits for ever.
+    # Without a timeout, requests waits for ever. Its errors are left for Airflow to see.
     response = requests.get(url, timeout=timeout)
     # An error page is still a page. Only an exception makes the task fail.
     response.raise_for_status()

@@ -5,21 +5,23 @@ from api import JsonApiHook
 
 
 class FundApiHook(JsonApiHook):
-    def trades(self, fund: str, day: str) -> Iterator[dict]:
-        query = {"day": day}
-        while True:
-            page = self.get(f"api/funds/{fund}/trades", query)
-            yield from page["trades"]
-            # Only the server knows which page is the last. Its length says nothing.
-            if page["next"] is None:
-                return
-            query["cursor"] = page["next"]
+    def trades(self, fund: str, days: list[str]) -> Iterator[dict]:
+        for day in days:
+            # A new query, so that the last day's cursor is not sent with this one.
+            query = {"day": day}
+            while True:
+                page = self.get(f"api/funds/{fund}/trades", query)
+                yield from page["trades"]
+                # Only the server knows which page is the last. Its length says nothing.
+                if page["next"] is None:
+                    break
+                query["cursor"] = page["next"]
 
 
 with DAG("every_trade"):
 
     @task
-    def count(ds: str) -> int:
-        return len(list(FundApiHook("fund_api").trades("metals", ds)))
+    def count(days: list[str]) -> int:
+        return len(list(FundApiHook("fund_api").trades("metals", days)))
 
-    count()
+    count(["{{ macros.ds_add(ds, -1) }}", "{{ ds }}"])

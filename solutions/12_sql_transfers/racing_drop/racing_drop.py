@@ -1,4 +1,5 @@
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
+from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG
 
 with DAG("racing_drop", default_args={"conn_id": "warehouse"}):
@@ -9,4 +10,10 @@ with DAG("racing_drop", default_args={"conn_id": "warehouse"}):
         task_id="load",
         sql="CREATE TABLE readings AS SELECT * FROM 'delivery.csv'",
     )
-    drop >> load
+    alarm = BashOperator(
+        task_id="alarm",
+        bash_command="echo The readings were not rebuilt; exit 1",
+        # To this rule, a load that is upstream_failed has failed too.
+        trigger_rule="one_failed",
+    )
+    drop >> load >> alarm

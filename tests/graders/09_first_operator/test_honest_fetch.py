@@ -6,7 +6,7 @@ def test_returns_the_page(submission, draw):
 
 def test_fails_on_an_error(submission, draw):
     """`download` fails when the server answers with an error."""
-    status = draw.pick([404, 500])
+    status = draw.pick([404, 503])
     run = submission.run(services={"fund": {"always": status}})
     assert run["download"].state == "failed", f"The server answered {status}."
 

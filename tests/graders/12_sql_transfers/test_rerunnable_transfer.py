@@ -14,6 +14,7 @@ with DAG("grader", default_args={"conn_id": "warehouse"}):
 
     load("load", "good") >> load("load_again", "good")
     load("load_bad_value", "bad_value")
+    load("load_refused_row", "refused_row")
     load("load_no_rows", "no_rows")
     load("load_no_files", "no_files")
 """
@@ -27,7 +28,7 @@ def date(draw):
 
 @pytest.fixture
 def before(date):
-    return [("2024-12", "weir", 1.5), (f"{date:%Y-%m}", "stale", 2.5)]
+    return [("2024-12", "weir", 1.5), (f"{date:%Y-%m}", "stale", 2.5), ("2031-01", "weir", 3.5)]
 
 
 @pytest.fixture
@@ -40,19 +41,20 @@ def run(submission, warehouse, date, before, delivered):
     first, *rest = (f"{site},{level}\n" for _, site, level in delivered)
     blobs = {"good/a": first, "good/b": "".join(rest), "no_rows/a": ""}
     blobs |= {"bad_value/a": first, "bad_value/b": "weir,high\n"}
-    table = ("month TEXT, site TEXT, level_m DOUBLE", before)
+    blobs |= {"refused_row/a": first, "refused_row/b": "weir,-999\n"}
+    table = ("month TEXT, site TEXT, level_m DOUBLE CHECK (level_m >= 0)", before)
     return submission.run(
         dag=DAG,
         date=date,
         variables={"blob_store": f"file://{WORK_FOLDER}"},
-        data=warehouse(good=table, bad_value=table, no_rows=table, no_files=table)
+        data=warehouse(good=table, bad_value=table, refused_row=table, no_rows=table, no_files=table)
         | {f"{name}.csv": (HEADER + text).encode() for name, text in blobs.items()},
     )
 
 
 def test_a_rerun_replaces_its_own_month(run, tables, before, delivered):
     """After two loads, the month has the files' rows once each, and other months are untouched."""
-    assert tables(run).get("good") == [before[0], *delivered]
+    assert tables(run).get("good") == [before[0], *delivered, before[-1]]
 
 
 def test_returns_the_count(run, delivered):
@@ -61,9 +63,10 @@ def test_returns_the_count(run, delivered):
 
 
 def test_a_bad_value_loses_nothing(run, tables, before):
-    """A bad value in the last file fails the task, and leaves the table as it was."""
-    assert run["load_bad_value"].state == "failed"
-    assert tables(run).get("bad_value") == before
+    """A last row that is no number, or that the table refuses, fails the task and changes nothing."""
+    for table in ("bad_value", "refused_row"):
+        assert run[f"load_{table}"].state == "failed"
+        assert tables(run).get(table) == before
 
 
 def test_no_rows_loses_nothing(run, tables, before):

@@ -14,8 +14,15 @@ with DAG("grader"):
     def find_variable():
         return list(Variable.get("catalog", deserialize_json=True)["entries"])
 
+    @task
+    def load_rows():
+        from smallcat.catalog import Catalog
+
+        return len(Catalog.from_airflow_variable("catalog").load_pandas("deliveries"))
+
     find_backend()
     find_variable()
+    load_rows()
 """
 
 
@@ -23,7 +30,7 @@ with DAG("grader"):
 def start(submission):
     """Run with the answer's settings in Airflow's environment."""
 
-    def run(dag=None, deliveries=b""):
+    def run(dag=None, deliveries=b"site,files\nweir,1\nford,2\n"):
         try:
             settings = dict(yaml.safe_load(submission.files.get("settings.yaml", "")))
         except (yaml.YAMLError, TypeError, ValueError) as error:
@@ -43,6 +50,11 @@ def test_the_backend_is_on(start):
 def test_the_variable_is_found(start):
     """Airflow finds the variable `catalog`, and it has the entry `deliveries`."""
     assert "deliveries" in (start(DAG)["find_variable"].result or [])
+
+
+def test_the_entry_can_be_loaded(start):
+    """Any DAG can load `deliveries` from your catalog."""
+    assert start(DAG)["load_rows"].result == 2, "The file has a header and two rows."
 
 
 def test_the_rows_are_counted(start, draw, csv_file):

@@ -4,10 +4,19 @@ DAG = """
 from airflow.sdk import DAG
 from asking import AskOperator
 
+class BuiltForEachTry(AskOperator):
+    # As on a real worker, which parses the file again.
+    def execute(self, context):
+        with DAG(self.dag_id):
+            operator = AskOperator(task_id=self.task_id, subject="Publish?")
+        operator.render_template_fields(context)
+        return operator.execute(context)
+
 with DAG("{dag_id}"):
     AskOperator(task_id="gauges", subject="Publish?", retries=1)
-    AskOperator(task_id="tides", subject="Publish?", retries=1)
+    BuiltForEachTry(task_id="tides", subject="Publish?", retries=1)
 """
+MORNING, NOON = (datetime(2025, 3, 14, hour, tzinfo=UTC) for hour in (9, 12))
 
 
 def ask(submission, dag_id="daily", lost_replies=0, **inputs):
@@ -27,7 +36,7 @@ def shared_keys(first, second):
 
 def test_a_retry_opens_no_second_review(submission):
     """When both tasks' first replies are lost, each retry finds its review."""
-    run = ask(submission, lost_replies=2)
+    run = ask(submission, lost_replies=2, date=NOON)
     assert run.states == {"gauges": "success", "tides": "success"}
     assert len(reviews(run)) <= 2, "This is how many reviews two tasks opened."
 
@@ -40,10 +49,10 @@ def test_each_task_has_its_own(submission):
 
 
 def test_each_run_has_its_own(submission):
-    """Two runs on one day, neither with a logical date, share no key."""
-    morning, noon = (datetime(2025, 3, 14, hour, tzinfo=UTC) for hour in (9, 12))
-    runs = [ask(submission, date=None, run_after=moment) for moment in (morning, noon)]
-    assert shared_keys(*runs) == set()
+    """Two runs on one day share no key, whether or not they have logical dates."""
+    undated = [ask(submission, date=None, run_after=moment) for moment in (MORNING, NOON)]
+    assert shared_keys(*undated) == set()
+    assert shared_keys(ask(submission), ask(submission, lost_replies=2, date=NOON)) == set()
 
 
 def test_each_dag_has_its_own(submission):
