@@ -15,8 +15,9 @@ from msgspec.structs import replace
 from daglings.engine import channel, limits, processes
 from daglings.engine.channel import Channel
 from daglings.engine.confinement import Confinement
-from daglings.engine.worker import conversation, database, private
+from daglings.engine.worker import conversation, database
 from daglings.engine.worker.folder import RunFolder
+from daglings.engine.worker.private import api
 from daglings.engine.worker.session import Session
 from daglings.record import Request, Run
 
@@ -55,8 +56,7 @@ def serve(folder: Path, link: Channel) -> None:
     protections = confinement.seal(run_folder.ports) if confinement else []
     signal.signal(signal.SIGUSR1, lambda number, frame: stop(frame))
     _set_limits()
-    # Held to the end: were it collected, the API would shut down in the middle of the run.
-    _stop_api = private.start_api()
+    api.start()
     answer(session.run())
 
 

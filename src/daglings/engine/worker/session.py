@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from itertools import takewhile
 from types import FrameType
 from typing import Literal
 
@@ -35,7 +36,7 @@ class Session:
         self._services = RunServices(folder)
         self._witness = Witness(folder)
         self._observer: Observer | None = None
-        self._modules_before = set(sys.modules)
+        self._last_module = next(reversed(sys.modules))
         self._states: dict[tuple[str, int], str | None] = {}
         self._record = Run(state="stopped", date=request.inputs.date, conf=request.inputs.conf)
 
@@ -135,7 +136,9 @@ class Session:
         )
 
     def _files_used(self, record: Run) -> set[str]:
-        imported = [sys.modules[name] for name in sys.modules.keys() - self._modules_before]
+        # From the end, since even looking at the thousands before would make the fork copy their pages.
+        newest = list(takewhile(lambda name: name != self._last_module, reversed(sys.modules)))
+        imported = [sys.modules.get(name) for name in newest]
         paths = (getattr(module, "__file__", None) for module in imported)
         names = {self._folder.name_of(path) for path in paths if isinstance(path, str)}
         names |= {name for task in record.tasks for name in task.template_files.values()}

@@ -7,8 +7,9 @@ from pathlib import Path
 from unittest import mock
 
 from daglings import offline_smallcat
-from daglings.engine.worker import database, private, shortcuts
+from daglings.engine.worker import database, shortcuts
 from daglings.engine.worker.folder import RunFolder
+from daglings.engine.worker.private import api
 from daglings.engine.worker.session import Session
 from daglings.record import Inputs, Request
 
@@ -40,6 +41,7 @@ def warm(folder: Path) -> None:
     offline_smallcat.install()
     shortcuts.install()
     database.set_up(folder)
+    api.build()
     trial = folder / "warm-up"
     trial.mkdir()
     # Airflow warns on every run if its configured DAG folder is missing.
@@ -52,15 +54,12 @@ def warm(folder: Path) -> None:
         mock.patch.object(sys, "dont_write_bytecode", False),
     ):
         database.start_afresh(trial)
-        stop_api = private.start_api()
+        api.start()
         record = Session(request, RunFolder(trial, request), lambda: None).run()
     if record.state != "success":
         raise RuntimeError(f"Airflow could not run a simple DAG: {record}")
-    stop_api()
+    api.stop()
     database.disconnect()
     for thread in threading.enumerate():
         if thread is not threading.current_thread():
-            # An idle thread of AnyIO's lingers for ten seconds, unless it is sent None.
-            if inbox := getattr(thread, "queue", None):
-                inbox.put(None)
             thread.join(30)

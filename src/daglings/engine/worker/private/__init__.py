@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 from unittest import mock
 
-from airflow.api_fastapi.execution_api import in_process
 from airflow.dag_processing import dagbag
 from airflow.providers.standard.hooks import subprocess as subprocess_hook
 from airflow.providers.standard.sensors import time_delta
@@ -128,21 +127,6 @@ def secrets_from_database() -> Iterator[None]:
         yield
     finally:
         os.environ.pop("_AIRFLOW_PROCESS_CONTEXT", None)
-
-
-def start_api() -> Callable[[], None]:
-    """Start the in-process API. The result ends its threads but keeps its routes, which are slow to build."""
-    api = supervisor.in_process_api_server()
-    # Airflow leaves the shutdown to the garbage collector, and the last task still holds a reference.
-    with mock.patch.object(in_process, "weakref") as weakref:
-        _ = api.transport
-    _, shut_down, *arguments = weakref.finalize.call_args.args
-
-    def stop() -> None:
-        shut_down(*arguments)
-        del api.transport
-
-    return stop
 
 
 def field_being_rendered(error: BaseException) -> tuple[str, str | None]:
