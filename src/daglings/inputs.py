@@ -7,9 +7,20 @@ from typing import Any
 
 from daglings.errors import DaglingsError
 from daglings.files import read_text
-from daglings.record import TextFile
+from daglings.record import Request, TextFile
 
 MAX_NESTING = 50
+FILE_SECONDS = 60
+
+
+def request_in_place(path: Path) -> Request:
+    """To run a file where it lies, so that those beside it can be imported and used as templates."""
+    source = read_text(path)
+    if path.suffix.lower() != ".py":
+        raise DaglingsError(f"{path.name} is not a Python file. Name the DAG's .py file.")
+    return Request(
+        dag_file=path.name, files={path.name: source}, folder=str(path.parent.resolve()), timeout=FILE_SECONDS
+    )
 
 
 def parse_date(text: str) -> datetime:

@@ -221,5 +221,5 @@ class Run(Struct, frozen=True, kw_only=True):
         """A text file from the working folder."""
         if name not in self.files:
             there = ", ".join(self.files) or "nothing"
-            raise FileNotFoundError(f"The run did not write {name}. Its working folder holds: {there}.")
+            raise FileNotFoundError(f"There is no {name} after the run. Its working folder holds: {there}.")
         return self.files[name].decode(errors="replace")

@@ -1,14 +1,17 @@
 """The daemon's life, on engines of the tests' own."""
 
+import json
 import shutil
 import stat
 import tempfile
+import time
 from pathlib import Path
 
 import psutil
 import pytest
 
-from daglings import engine
+from daglings import engine, grading
+from daglings.course import Exercise
 from daglings.engine import client, home
 from daglings.errors import EngineError
 
@@ -71,17 +74,46 @@ def test_it_exits_when_idle(own_engine, monkeypatch):
     assert not engine.is_running()
 
 
-def test_an_upgrade_replaces_it(own_engine, tmp_path, monkeypatch):
-    # A copy of the package stands in for an installation that can be changed.
+@pytest.fixture
+def package(own_engine, tmp_path, monkeypatch):
+    """A copy of the package stands in for an installation that can be changed."""
     package = shutil.copytree(home.PACKAGE, tmp_path / "daglings")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setattr(client, "_INHERITED", ("PATH", "PYTHONPATH"))
+    return package
+
+
+def test_an_upgrade_replaces_it(package):
     engine.warm_up()
     before = engine_processes()
     (package / "record.py").touch()
     engine.warm_up()
     assert client.engine_pid() not in (None, before[0].pid)
     assert all_ended(before)
+
+
+def test_a_check_goes_on_through_an_upgrade_and_leaves_the_new_engine_running(package, tmp_path):
+    exercise, upgraded = Exercise("answer", "1_a", tmp_path / "course"), package / "upgraded"
+    exercise.grader.parent.mkdir(parents=True)
+    exercise.grader.write_text(f"""
+import os, time
+from daglings import engine
+
+def test_it():
+    if not os.path.exists({str(upgraded)!r}):
+        open({str(upgraded)!r}, "w").close()
+    # Longer than a busy engine goes without looking.
+    time.sleep(1.1)
+    engine.warm_up("daglings.grading.worker")
+""")
+    order = grading.Order(
+        grader=str(exercise.grader), files={"answer.py": ""}, seed="", only=None, stop_early=True
+    )
+    reply = client.Job(grading.PYTEST_WORKER, order, timeout=60).wait()
+    assert json.loads(reply.result)["status"] == "passed"
+    # Had the grader's worker started it, it would be a descendant of the old engine, and end with it.
+    time.sleep(2)
+    assert engine.is_running()
 
 
 def test_a_folder_that_others_can_open_is_refused(own_engine):

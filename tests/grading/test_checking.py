@@ -74,6 +74,31 @@ def test_points_and_a_time_limit_that_keeps_the_rest(with_grader):
     )
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux refuses the memory")
+def test_a_memory_error_counts_as_meeting_the_limit(with_grader):
+    exercise = with_grader("def test_a(submission): submission.run(dag='bytearray(3 * 2**30)')")
+    assert [check.limit for check in grading.check(exercise, exercise.solution()).checks] == ["memory"]
+
+
+def test_checks_keep_their_order_however_many_runs_each_makes(with_grader):
+    exercise = with_grader("""
+        import os
+        def test_long(submission):
+            for number in range(6):
+                assert submission.parse(conf={"n": number}).conf["n"] < 5
+        def test_never_the_same_twice(submission):
+            submission.parse(conf={"n": os.urandom(8).hex()})
+        def test_none(submission):
+            assert submission.files
+    """)
+    checks = grading.check(exercise, exercise.solution()).checks
+    assert [(check.name, check.passed) for check in checks] == [
+        ("test_long", False),
+        ("test_never_the_same_twice", True),
+        ("test_none", True),
+    ]
+
+
 @pytest.mark.parametrize(
     "grader", ["def test_a(submission): oops", "def test_a(:", "def test_a(no_such_fixture): pass", ""]
 )

@@ -2,9 +2,10 @@
 
 import os
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 
 from daglings.cli.terminal import Command, say, say_json, warn
-from daglings.course import MANIFEST
+from daglings.course import MANIFEST, Exercise
 from daglings.display.marks import mark
 from daglings.workspace import Workspace
 
@@ -47,47 +48,39 @@ def _list(options: Namespace) -> int:
     return 0
 
 
-def hint_command(parser: ArgumentParser) -> Command:
-    parser.add_argument("id", help="the exercise")
-    return _hint
+def _about_an_exercise(act: Callable[[Workspace, Exercise], None]) -> Callable[[ArgumentParser], Command]:
+    def run(options: Namespace) -> int:
+        workspace = current_workspace()
+        act(workspace, workspace.course.exercise(options.id))
+        return 0
+
+    def declare(parser: ArgumentParser) -> Command:
+        parser.add_argument("id", help="the exercise")
+        return run
+
+    return declare
 
 
-def _hint(options: Namespace) -> int:
-    workspace = current_workspace()
-    exercise = workspace.course.exercise(options.id)
+@_about_an_exercise
+def hint_command(workspace: Workspace, exercise: Exercise) -> None:
     hints, total = workspace.take_hint(exercise), len(exercise.guide().hints)
     for number, hint in enumerate(hints, start=1):
         say(f"Hint {number} of {total}: {hint.strip()}\n")
     if len(hints) == total:
         further = f" `daglings solution {exercise.id}` shows the answer." if exercise.solution() else ""
         say(f"There are no more hints.{further}")
-    return 0
 
 
-def solution_command(parser: ArgumentParser) -> Command:
-    parser.add_argument("id", help="the exercise")
-    return _solution
-
-
-def _solution(options: Namespace) -> int:
-    workspace = current_workspace()
-    exercise = workspace.course.exercise(options.id)
+@_about_an_exercise
+def solution_command(workspace: Workspace, exercise: Exercise) -> None:
     folder = workspace.copy_solution(exercise)
     for name, text in exercise.solution().items():
         say(f"── {name}\n{text}")
     say(f"A copy is in {os.path.relpath(folder)}. Your own answer is unchanged.")
-    return 0
 
 
-def reset_command(parser: ArgumentParser) -> Command:
-    parser.add_argument("id", help="the exercise")
-    return _reset
-
-
-def _reset(options: Namespace) -> int:
-    workspace = current_workspace()
-    exercise = workspace.course.exercise(options.id)
+@_about_an_exercise
+def reset_command(workspace: Workspace, exercise: Exercise) -> None:
     backup = workspace.reset(exercise)
     kept = f" Your answer is kept in {os.path.relpath(backup)}." if backup else ""
     say(f"{exercise.id} is back at its start.{kept}")
-    return 0

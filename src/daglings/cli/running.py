@@ -15,8 +15,8 @@ from daglings.cli.terminal import Command, mention_cold_start, say, say_json, wa
 from daglings.display.text import run_text
 from daglings.errors import DaglingsError
 from daglings.files import read_text
-from daglings.inputs import parse_date, parse_object, read_secrets_file
-from daglings.record import Inputs, Request, Run
+from daglings.inputs import FILE_SECONDS, parse_date, parse_object, read_secrets_file, request_in_place
+from daglings.record import Inputs, Run
 
 
 def _seconds(text: str) -> float:
@@ -70,21 +70,17 @@ def run_command(parser: ArgumentParser) -> Command:
         help="start once you have saved a configuration in the review service",
     )
     parser.add_argument("--dag-id", help="which DAG, if the file has several")
-    parser.add_argument("--timeout", type=_seconds, default=60, metavar="S", help="seconds; by default, 60")
+    parser.add_argument(
+        "--timeout", type=_seconds, default=FILE_SECONDS, metavar="S", help="seconds; by default, %(default)s"
+    )
     parser.add_argument("--traceback", action="store_true", help="show full stack traces")
     parser.add_argument("--json", action="store_true", help="print the whole record as JSON")
     return _run
 
 
 def _run(options: Namespace) -> int:
-    path: Path = options.file.absolute()
-    source = read_text(path)
-    if path.suffix.lower() != ".py":
-        raise DaglingsError(f"{path.name} is not a Python file. Name the DAG's .py file.")
-    request = Request(
-        dag_file=path.name,
-        files={path.name: source},
-        folder=str(path.parent.resolve()),
+    request = replace(
+        request_in_place(options.file.absolute()),
         inputs=_inputs(options),
         dag_id=options.dag_id,
         timeout=options.timeout,

@@ -16,6 +16,7 @@ FAULT = b"F"
 READY = b"Y"
 # From the daemon.
 STOPPED = b"S"
+# From either: the job is to be started again, on a new engine.
 OUTDATED = b"U"
 
 

@@ -5,7 +5,7 @@ import os
 import socket
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import msgspec
 
@@ -18,6 +18,15 @@ AIRFLOW_WORKER = "daglings.engine.worker"
 
 # Nothing else of the user's environment reaches Airflow or a DAG.
 _INHERITED = ("PATH", "DAGLINGS_ENGINE_MODE", "DAGLINGS_ENGINE_IDLE")
+
+
+_instead_of_starting: Callable[[], NoReturn] | None = None
+
+
+def never_start(instead: Callable[[], NoReturn]) -> None:
+    """For a job that asks for jobs. An engine that it started would be ended along with it."""
+    global _instead_of_starting
+    _instead_of_starting = instead
 
 
 class Reply(NamedTuple):
@@ -116,7 +125,7 @@ def _ask(action: str) -> bytes | None:
 
 
 def _open(opening: Opening, body: Any) -> Channel:
-    opened = _connect() or _start()
+    opened = _connect() or (_instead_of_starting or _start)()
     # If the engine has just gone, the first read says so.
     with contextlib.suppress(ConnectionError):
         opened.send(channel.OPEN, opening)

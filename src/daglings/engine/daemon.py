@@ -15,10 +15,14 @@ import psutil
 
 from daglings.engine import channel, limits, processes
 from daglings.engine.channel import Opening
+from daglings.engine.client import AIRFLOW_WORKER
 from daglings.engine.home import PACKAGE, engine_home, socket_path
 from daglings.engine.pool import Pool, Worker, read_line
 from daglings.engine.supervision import supervise
 from daglings.errors import EngineError
+
+# As many as the usual check has runs. Each takes about 50 MB.
+_AIRFLOW_SPARES = 4
 
 
 def _installation_stamp() -> list[int]:
@@ -52,6 +56,8 @@ class Daemon:
         self._scratch = engine_home() / f"scratch-{os.getpid()}"
         self._pools: dict[str, Pool] = {}
         self._clients = 0
+        self._jobs = 0
+        self._stamp_read_at = 0.0
         self._last_used = time.monotonic()
         self._ending = asyncio.Event()
         self._stop_requests: list[asyncio.StreamWriter] = []
@@ -110,22 +116,41 @@ class Daemon:
     ) -> None:
         if opening.action == "status":
             return writer.write(channel.encode(channel.RESULT, os.getpid()))
-        if _installation_stamp() != self._stamp:
+        if self._is_outdated():
             self._withdraw()
             return writer.write(channel.encode(channel.OUTDATED, None))
         if opening.module not in self._pools:
-            self._pools[opening.module] = Pool(opening.module, self._scratch)
+            spares = _AIRFLOW_SPARES if opening.module == AIRFLOW_WORKER else 1
+            self._pools[opening.module] = Pool(opening.module, self._scratch, spares)
         pool = self._pools[opening.module]
         if opening.action == "warm":
-            pool.top_up()
-            return writer.write(channel.encode(channel.RESULT, None))
-        async with contextlib.nullcontext() if opening.live else pool.slots:
-            worker = await pool.take()
-            try:
-                await supervise(worker, reader, writer, opening)
-            finally:
-                await self._clear_up(worker)
+            if not (self._jobs and pool.host_ids):
                 pool.top_up()
+            return writer.write(channel.encode(channel.RESULT, None))
+        self._jobs += not opening.live
+        try:
+            async with contextlib.nullcontext() if opening.live else pool.slots:
+                worker = await pool.take()
+                try:
+                    await supervise(worker, reader, writer, opening)
+                finally:
+                    await self._clear_up(worker)
+        finally:
+            self._jobs -= not opening.live
+            self._restock()
+
+    def _restock(self) -> None:
+        """Not during a job, which the forking and the copying would slow."""
+        if not self._jobs:
+            for pool in self._pools.values():
+                pool.top_up()
+
+    def _is_outdated(self) -> bool:
+        # Looking takes milliseconds, so a burst of jobs shares one look.
+        if self._jobs and time.monotonic() - self._stamp_read_at < 1:
+            return False
+        self._stamp_read_at = time.monotonic()
+        return _installation_stamp() != self._stamp
 
     async def _clear_up(self, worker: Worker) -> None:
         # Its children become ours only once it has gone.

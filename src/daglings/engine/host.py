@@ -1,8 +1,9 @@
 """A process that warms up once and then serves jobs, each in a process of its own.
 
-A job module has three functions:
+A job module has four functions:
 
     warm(folder)             slow imports, done once
+    rehearse(folder)         a typical job, from which the host learns what memory a job writes to
     prepare(folder)          set-up for one job, done before it arrives
     serve(folder, channel)   receive the job's input, and send a result
 
@@ -22,7 +23,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
-from daglings.engine import channel, processes
+from daglings.engine import channel, pages, processes
 from daglings.engine.channel import Channel
 
 
@@ -38,9 +39,10 @@ def main(module_name: str, mode: str, descriptor: str, folder: str) -> None:
     gc.set_threshold(100_000)
     gc.enable()
     if mode == "fresh":
-        _work(module, connection, Path(folder))
+        _work(module, connection, Path(folder), written=[])
     if threading.active_count() > 1:
         raise RuntimeError(f"Cannot fork safely beside these threads: {threading.enumerate()}")
+    written = pages.written_by(lambda: module.rehearse(Path(folder)))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
         job_folder, descriptors, _, _ = socket.recv_fds(connection, 4096, 1)
@@ -51,12 +53,12 @@ def main(module_name: str, mode: str, descriptor: str, folder: str) -> None:
             if os.fork() == 0:
                 connection.close()
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                _work(module, job_connection, Path(os.fsdecode(job_folder)))
+                _work(module, job_connection, Path(os.fsdecode(job_folder)), written)
         # The daemon waits for this byte, so that two folder names never run together.
         connection.sendall(b".")
 
 
-def _work(module: ModuleType, connection: socket.socket, folder: Path) -> NoReturn:
+def _work(module: ModuleType, connection: socket.socket, folder: Path, written: pages.Stretches) -> NoReturn:
     link = Channel(connection)
     try:
         os.setsid()
@@ -65,6 +67,7 @@ def _work(module: ModuleType, connection: socket.socket, folder: Path) -> NoRetu
         processes.signal_when_parent_ends(signal.SIGUSR1)
         module.prepare(folder)
         link.send(channel.READY, os.getpid())
+        pages.copy_until_needed(written, connection)
         module.serve(folder, link)
     except Exception:
         link.send(channel.FAULT, f"The engine failed, which is no fault of yours:\n{traceback.format_exc()}")

@@ -17,7 +17,6 @@ from daglings.engine.home import log_path
 from daglings.errors import EngineError
 
 CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-SPARES = 2
 
 
 @dataclass(frozen=True)
@@ -29,17 +28,19 @@ class Worker:
 
 
 class Pool:
-    def __init__(self, module: str, scratch: Path) -> None:
+    def __init__(self, module: str, scratch: Path, spares: int) -> None:
         self._module = module
         self._scratch = scratch
         default_mode = "fork" if sys.platform == "linux" else "fresh"
         self._mode = os.environ.get("DAGLINGS_ENGINE_MODE", default_mode)
+        # A fresh worker shares no memory with the others.
+        self._wanted = spares if self._mode == "fork" else min(spares, 2)
         self._spares: deque[asyncio.Task[Worker]] = deque()
         self._hosts: list[subprocess.Popen[bytes]] = []
         self._forker: socket.socket | None = None
         self._forking = asyncio.Lock()
-        # One more than there are cores, since a job also waits for its shell and its disk.
-        self.slots = asyncio.Semaphore(CORES + 1)
+        # More than there are cores, so that a check's runs end together and none is left to run alone.
+        self.slots = asyncio.Semaphore(CORES + 3)
 
     @property
     def host_ids(self) -> list[int]:
@@ -47,7 +48,7 @@ class Pool:
         return [host.pid for host in self._hosts]
 
     def top_up(self) -> None:
-        while len(self._spares) < SPARES:
+        while len(self._spares) < self._wanted:
             self._spares.append(asyncio.create_task(self._new_worker()))
 
     async def take(self) -> Worker:
@@ -122,5 +123,6 @@ async def read_line(reader: asyncio.StreamReader) -> bytes:
 
 
 def end_worker(worker: Worker) -> None:
-    processes.kill(processes.family(worker.process))
+    # On Linux the daemon adopts the rest of the family, and ends it there.
+    processes.kill([worker.process] if psutil.LINUX else processes.family(worker.process))
     worker.writer.close()

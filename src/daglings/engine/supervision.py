@@ -30,7 +30,7 @@ async def supervise(
     async def pass_output() -> None:
         while line := await read_line(worker.reader):
             writer.write(line)
-            if line.startswith((channel.RESULT, channel.FAULT)):
+            if line.startswith((channel.RESULT, channel.FAULT, channel.OUTDATED)):
                 return
             with contextlib.suppress(ConnectionError):
                 await writer.drain()

@@ -39,11 +39,7 @@ def check(
         if exercise.main_file in files:
             # From cold, Airflow then starts up beside pytest rather than after it.
             client.warm_up()
-        # An upgrade in the middle of a check can take its worker with it, so a crash gets a second go.
-        for _ in range(2):
-            reply = client.Job(PYTEST_WORKER, order, timeout=_GRADER_SECONDS).wait()
-            if reply.stopped != "crash":
-                break
+        reply = client.Job(PYTEST_WORKER, order, timeout=_GRADER_SECONDS).wait()
     except EngineError as error:
         return Result(id=exercise.id, status="error", message=str(error))
     if reply.result is None:

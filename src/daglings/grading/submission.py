@@ -15,19 +15,27 @@ class CouldNotRun(AssertionError):
     """The file did not parse, or the run was stopped."""
 
 
+class PutOff(pytest.skip.Exception):  # type: ignore[name-defined, misc]
+    """The run has only just started, so the check will be taken again later."""
+
+
 class RunCache:
     """Checks that ask for the same run share it."""
 
     def __init__(self) -> None:
         self._jobs: dict[bytes, RunJob] = {}
-        self.rehearsing = False
+        self._rehearsing = False
+        self._started_earlier: set[bytes] = set()
+
+    def begin_round(self, *, rehearsing: bool) -> None:
+        self._rehearsing, self._started_earlier = rehearsing, set(self._jobs)
 
     def get(self, request: Request) -> Run:
         key = msgspec.json.encode(request)
         if key not in self._jobs:
             self._jobs[key] = RunJob(request)
-        if self.rehearsing:
-            pytest.skip()
+        if self._rehearsing and key not in self._started_earlier:
+            raise PutOff
         return self._jobs[key].result()
 
     def close(self) -> None:

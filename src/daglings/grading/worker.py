@@ -5,16 +5,20 @@ import io
 import os
 from collections.abc import Generator
 from pathlib import Path
+from typing import NoReturn
 
 import msgspec
 import pytest
 from msgspec.structs import replace
 
-from daglings.engine import channel
+from daglings.engine import channel, client
 from daglings.engine.channel import Channel
 from daglings.grading import Order, plugin
-from daglings.record import Finding
+from daglings.grading.submission import PutOff
+from daglings.record import Finding, Run
 from daglings.results import Check, Result
+
+_REHEARSALS = 3
 
 
 class Marker:
@@ -24,8 +28,8 @@ class Marker:
         self._order = order
         self._id = Path(order.grader).stem.removeprefix("test_")
         self._missing = f"{self._id}.py" not in order.files
-        self._checks: dict[str, Check] = {}
-        self._findings: dict[Finding, None] = {}
+        self._items: list[pytest.Item] = []
+        self._outcomes: dict[pytest.Item, Check] = {}
         self._faults: list[str] = []
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
@@ -37,14 +41,14 @@ class Marker:
             self._faults.append(report.longreprtext)
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        items = [item for item in session.items if self._order.only in (None, _name(item))]
+        self._items = [item for item in session.items if self._order.only in (None, _name(item))]
         if self._missing:
-            self._checks = {_name(item): _check(item, passed=False) for item in items}
+            self._outcomes = {item: _check(item, passed=False) for item in self._items}
             return True
-        # A rehearsal takes each test as far as asking for its first run, so that all those start at once.
-        for rehearsing in (False,) if self._order.stop_early else (True, False):
-            self._cache.rehearsing = rehearsing
-            for item in items:
+        # In a rehearsal, a test that asks for a new run is put off, so that all such runs start at once.
+        for rehearsals_left in reversed(range(1 if self._order.stop_early else _REHEARSALS + 1)):
+            self._cache.begin_round(rehearsing=rehearsals_left > 0)
+            for item in [item for item in self._items if item not in self._outcomes]:
                 item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
                 if self._order.stop_early and session.testsfailed:
                     break
@@ -55,37 +59,58 @@ class Marker:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if self._cache.rehearsing or (report.passed and call.when != "call"):
+        if (call.excinfo and call.excinfo.errisinstance(PutOff)) or (report.passed and call.when != "call"):
             return report
-        submission = item.stash.get(plugin.SUBMISSION, None)
-        runs = [run for _, run in submission.runs] if submission else []
-        self._findings |= dict.fromkeys(finding for run in runs for finding in run.findings)
         check = _check(item, passed=report.passed)
         if not report.passed:
             if plugin.FEEDBACK not in item.stash:
                 self._faults.append(f"{item.name}: {call.excinfo.exconly() if call.excinfo else 'failed'}")
-            limit = runs[-1].limit if runs else None
+            limit = next((_limit_met(run) for run in _runs(item)[-1:]), None)
             check = replace(check, message=item.stash.get(plugin.FEEDBACK, ""), limit=limit)
-        # A check passes when all its cases do, and otherwise reports the first that did not.
-        if self._checks.setdefault(check.name, check).passed:
-            self._checks[check.name] = check
+        if self._outcomes.setdefault(item, check).passed:
+            self._outcomes[item] = check
         return report
 
     def result(self, printed: str) -> Result:
-        checks = list(self._checks.values())
+        done = [item for item in self._items if item in self._outcomes]
+        by_name: dict[str, Check] = {}
+        for check in (self._outcomes[item] for item in done):
+            # A check passes when all its cases do, and otherwise reports the first that did not.
+            if by_name.setdefault(check.name, check).passed:
+                by_name[check.name] = check
+        checks = list(by_name.values())
         result = Result(id=self._id, status="missing", max_score=sum(check.points for check in checks))
         if self._faults or not checks:
             reason = self._faults[0] if self._faults else f"It ran no check.\n{printed}"
             return replace(result, status="error", message=f"The grader failed. {reason}")
         if self._missing:
             return result
+        # A finding quotes its run, so it is taken from a failed check if it can be: that is the run shown.
+        runs = [
+            run for item in sorted(done, key=lambda item: self._outcomes[item].passed) for run in _runs(item)
+        ]
+        findings: dict[object, Finding] = {}
+        for found in (found for run in runs for found in run.findings):
+            findings.setdefault((found.kind, found.file, found.line), found)
         return replace(
             result,
             status="passed" if all(check.passed for check in checks) else "failed",
             score=sum(check.points for check in checks if check.passed),
             checks=checks,
-            findings=list({(found.kind, found.file, found.line): found for found in self._findings}.values()),
+            findings=list(findings.values()),
+            finding_faults=list(dict.fromkeys(fault for run in runs for fault in run.finding_faults)),
         )
+
+
+def _runs(item: pytest.Item) -> list[Run]:
+    submission = item.stash.get(plugin.SUBMISSION, None)
+    return [run for _, run in submission.runs] if submission else []
+
+
+def _limit_met(run: Run) -> str | None:
+    """Where the system refuses the memory, the run is not stopped: Python raises an error in it."""
+    errors = [run.error, *(task.error for task in run.tasks)]
+    return "memory" if any(error and error.type == "MemoryError" for error in errors) else run.limit
 
 
 def _name(item: pytest.Item) -> str:
@@ -125,12 +150,21 @@ def warm(folder: Path) -> None:
     _grade(Order(grader=str(grader), files={"warm_up.py": ""}, seed="", only=None, stop_early=False))
 
 
+def rehearse(folder: Path) -> None:
+    warm(folder)
+
+
 def prepare(folder: Path) -> None:
     os.chdir(folder)
     os.environ["TMPDIR"] = str(folder)
 
 
 def serve(folder: Path, link: Channel) -> None:
+    def start_again() -> NoReturn:
+        link.send(channel.OUTDATED)
+        os._exit(0)
+
+    client.never_start(start_again)
     kind, body = link.receive()
     if kind == channel.INPUT:
         link.send(channel.RESULT, _grade(msgspec.json.decode(body, type=Order)))

@@ -10,6 +10,6 @@ Each package in here is one service, and has:
 `folder` is where a DAG's files go, and `scenario` is how a grader or a lesson wants the service to behave.
 """
 
-from daglings.practice.hosting import Hosted, names
+from daglings.practice.hosting import Hosted, load_servers, names
 
-__all__ = ["Hosted", "names"]
+__all__ = ["Hosted", "load_servers", "names"]

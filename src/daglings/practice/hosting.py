@@ -18,6 +18,13 @@ def names() -> list[str]:
     return [found.name for found in pkgutil.iter_modules([str(Path(__file__).parent)]) if found.ispkg]
 
 
+def load_servers() -> None:
+    """Import now what the first request to each service would."""
+    importlib.import_module("uvicorn.protocols.http.auto")
+    for found in pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}."):
+        importlib.import_module(found.name)
+
+
 class _PromptServer(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """A request that a scenario keeps hanging is not waited for."""

@@ -20,6 +20,12 @@ def warm(folder: Path) -> None:
         landlock.readable()
 
 
+def rehearse(folder: Path) -> None:
+    from daglings.engine.worker import warming
+
+    warming.rehearse(folder)
+
+
 def prepare(folder: Path) -> None:
     from daglings.engine.worker import job
 

@@ -57,6 +57,10 @@ def start_afresh(folder: Path) -> None:
     disconnect()
     _in_use = folder / _FILE
     _in_use.write_bytes(_empty)
+    # Each connection starts by reading the schema. A run uses one for the API and one for `dag.test()`.
+    assert settings.engine
+    with settings.engine.connect(), settings.engine.connect():
+        pass
 
 
 def disconnect() -> None:

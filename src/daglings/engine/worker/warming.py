@@ -1,28 +1,44 @@
 """Pays Airflow's start-up costs once, by running a DAG that takes the usual paths through it."""
 
+import importlib
 import os
 import sys
+import tempfile
 import threading
 from pathlib import Path
 from unittest import mock
 
-from daglings import offline_smallcat
+from daglings import offline_smallcat, practice
 from daglings.engine.worker import database, shortcuts
 from daglings.engine.worker.folder import RunFolder
 from daglings.engine.worker.private import api
 from daglings.engine.worker.session import Session
 from daglings.record import Inputs, Request
 
-_DAG = """
+# What DAGs often import. pandas and DuckDB are left out, since they are large and start threads.
+_COMMON_MODULES = (
+    "airflow.providers.common.sql.operators.sql",
+    "airflow.providers.http.operators.http",
+    "airflow.providers.standard.operators.empty",
+    "airflow.providers.standard.operators.hitl",
+    "airflow.providers.standard.operators.python",
+    "airflow.providers.standard.sensors.python",
+    "airflow.sdk.lineage",
+    "bs4",
+    "requests",
+)
+
+_HEADING = """
 from airflow.providers.standard.operators.bash import BashOperator
-from airflow.providers.standard.operators.empty import EmptyOperator
-from airflow.providers.standard.operators.python import PythonOperator
-from airflow.providers.standard.sensors.python import PythonSensor
 from airflow.sdk import DAG, Param, task
 
 with DAG("warm_up", params={"word": Param("warm", type="string")}):
+    command = "echo {{ params.word }} {{ ds }} {{ var.value.warm_up }}"
+    say = BashOperator(task_id="say", bash_command=command)
+"""
 
-    @task
+_THOROUGH = """
+    @task(retries=1)
     def numbers(ti):
         if ti.try_number == 1:
             raise ValueError
@@ -32,8 +48,12 @@ with DAG("warm_up", params={"word": Param("warm", type="string")}):
     def double(number):
         return 2 * number
 
-    command = "echo {{ params.word }} {{ var.value.warm_up }} {{ conn.warm_up.host }} {{ ti.xcom_pull('numbers') }}"
-    double.expand(number=numbers.override(retries=1)()) >> BashOperator(task_id="say", bash_command=command)
+    say.bash_command += " {{ conn.warm_up.host }} {{ ti.xcom_pull('numbers') }}"
+    double.expand(number=numbers()) >> say
+"""
+
+_TYPICAL = """
+    say >> task(lambda: 1, task_id="count")()
 """
 
 
@@ -42,12 +62,22 @@ def warm(folder: Path) -> None:
     shortcuts.install()
     database.set_up(folder)
     api.build()
-    trial = folder / "warm-up"
-    trial.mkdir()
+    for name in _COMMON_MODULES:
+        importlib.import_module(name)
+    practice.load_servers()
     # Airflow warns on every run if its configured DAG folder is missing.
     (folder / "dags").mkdir()
+    _run(_HEADING + _THOROUGH, folder)
+
+
+def rehearse(folder: Path) -> None:
+    _run(_HEADING + _TYPICAL, folder)
+
+
+def _run(source: str, folder: Path) -> None:
+    trial = Path(tempfile.mkdtemp(dir=folder))
     inputs = Inputs(variables={"warm_up": "up"}, connections={"warm_up": "generic://host"})
-    request = Request(dag_file="warm_up.py", files={"warm_up.py": _DAG}, inputs=inputs)
+    request = Request(dag_file="warm_up.py", files={"warm_up.py": source}, inputs=inputs)
     with (
         mock.patch.dict(os.environ),
         mock.patch.object(sys, "path", list(sys.path)),

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import threading
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
@@ -36,13 +35,15 @@ def build() -> None:
     # One tags log lines that nobody sees, and the other renews tokens that nobody checks.
     needless = (app_module.CorrelationIdMiddleware, app_module.JWTReissueMiddleware)
     app.user_middleware = [layer for layer in app.user_middleware if layer.cls not in needless]
-    anyio.to_thread.run_sync = _run_sync
+    anyio.to_thread.run_sync = _run_sync  # type: ignore[assignment]
 
 
 def start() -> None:
     api = supervisor.in_process_api_server()
     # Airflow leaves the shutdown to the garbage collector, and the last task still holds a reference.
-    with mock.patch.object(in_process, "weakref", SimpleNamespace(finalize=lambda _, *call: _shutdown.extend(call))):
+    with mock.patch.object(
+        in_process, "weakref", SimpleNamespace(finalize=lambda _, *call: _shutdown.extend(call))
+    ):
         _ = api.transport
     api.transport = _Transport(api.atransport, loop=_shutdown[1])
 
