@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from daglings.course import MANIFEST, Course
 from daglings.errors import DaglingsError
 from daglings.files import MAX_TEXT_BYTES, decode
 from daglings.inputs import parse_date, parse_object
@@ -50,3 +51,10 @@ def test_an_ambiguous_date_is_refused():
 def test_bad_conf_is_refused(text):
     with pytest.raises(DaglingsError, match="--conf"):
         parse_object(text, "--conf")
+
+
+def test_a_manifests_mistake_is_shown_even_when_it_is_invisible(tmp_path):
+    (tmp_path / "exercises").mkdir()
+    (tmp_path / MANIFEST).write_text("# Ours\nversion =\N{NO-BREAK SPACE}1\n", encoding="utf-8")
+    with pytest.raises(DaglingsError, match=r"line 2.*'version =\\xa01'"):
+        Course(tmp_path).select_or_all([])

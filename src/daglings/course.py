@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -28,10 +29,17 @@ _Shape = TypeVar("_Shape")
 
 
 def read_toml(path: Path, shape: type[_Shape]) -> _Shape:
+    text = read_text(path)
     try:
-        return msgspec.toml.decode(read_text(path), type=shape)
+        return msgspec.toml.decode(text, type=shape)
     except msgspec.DecodeError as error:
-        raise DaglingsError(f"{path} has a mistake: {error}. The author's guide shows the format.") from error
+        # Escaped, since the cause is often hard to see: a no-break space, or a curly quote.
+        at = re.search(r"\(at line (\d+),", str(error))
+        lines = text.split("\n")
+        line = f" The line is {lines[int(at[1]) - 1][:200]!a}." if at else ""
+        raise DaglingsError(
+            f"{path} has a mistake: {error}.{line} The author's guide shows the format."
+        ) from error
 
 
 def answer_paths(folder: Path) -> list[Path]:
