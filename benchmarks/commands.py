@@ -1,6 +1,6 @@
 """Times whole commands, each beside its counterpart in plain Airflow. Every file has just changed.
 
-    .venv/bin/python benchmarks/commands.py [run] [check] [commands] [notebooks] [soak]
+    .venv/bin/python benchmarks/commands.py [run] [check] [cold_check] [commands] [servers] [notebooks] [soak]
 
 Use an idle machine. Memory and open files need Linux.
 """
@@ -31,8 +31,8 @@ from daglings.workspace.copies import hand_out
 COURSE = Course.bundled()
 DAGLINGS = COURSE.root / "daglings"
 REPEATS = 5
-# A person does not press Enter again within this time, and the engine uses it to ready a spare worker.
-PAUSE = 0.3
+# A person does not press Enter again within this time, and the engine uses it to ready its spare workers.
+PAUSE = 0.7
 
 CHAIN = """
 from airflow.providers.standard.operators.bash import BashOperator
@@ -51,7 +51,13 @@ def test_it(file):
 """
 
 
-def timed(*command: object, changed: Path | None = None, repeats: int = REPEATS, cold: bool = False) -> float:
+def timed(
+    *command: object,
+    changed: Path | None = None,
+    repeats: int = REPEATS,
+    cold: bool = False,
+    pause: float = PAUSE,
+) -> float:
     """The median time of a command that succeeds."""
     seconds = []
     for _ in range(repeats):
@@ -59,7 +65,7 @@ def timed(*command: object, changed: Path | None = None, repeats: int = REPEATS,
             changed.write_text(f"{changed.read_text()}# {uuid.uuid4()}\n")
         if cold:
             engine.stop()
-        time.sleep(PAUSE)
+        time.sleep(pause)
         start = time.perf_counter()
         subprocess.run([str(part) for part in command], capture_output=True, check=True)
         seconds.append(time.perf_counter() - start)
@@ -78,7 +84,8 @@ def plain_airflow(tasks: int) -> Path:
 
 
 def run() -> None:
-    print("| Tasks | `airflow dags test` | Warm `daglings run` | Times faster |\n|---|---|---|---|")
+    print("| Tasks | `airflow dags test` | Warm `daglings run` | Times faster | With no pause | Cold |")
+    print("|---" * 6 + "|")
     for tasks in (1, 3, 10, 100):
         file = plain_airflow(tasks)
         repeats = 1 if tasks == 100 else 3
@@ -86,7 +93,28 @@ def run() -> None:
             sys.executable, "-m", "airflow", "dags", "test", "chain", changed=file, repeats=repeats
         )
         ours = timed(DAGLINGS, "run", file, changed=file, repeats=2 * repeats + 1)
-        print(f"| {tasks} | {theirs:.1f} s | {ours:.2f} s | {theirs / ours:.1f} |")
+        hurried = timed(DAGLINGS, "run", file, changed=file, repeats=2 * repeats + 1, pause=0)
+        cold = timed(DAGLINGS, "run", file, changed=file, repeats=repeats, cold=True)
+        print(
+            f"| {tasks} | {theirs:.1f} s | {ours:.2f} s | {theirs / ours:.1f} | {hurried:.2f} s | {cold:.1f} s |"
+        )
+
+
+def each_check(*, cold: bool) -> dict[str, float]:
+    seconds = {}
+    for name, exercise in COURSE.exercises.items():
+        shutil.copytree(exercise.solution_folder, exercise.path, dirs_exist_ok=True)
+        answer = exercise.path / exercise.main_file
+        seconds[name] = timed(
+            DAGLINGS, "check", name, changed=answer, repeats=1, cold=cold, pause=PAUSE * (not cold)
+        )
+    return seconds
+
+
+def cold_check() -> None:
+    seconds = sorted((taken, name) for name, taken in each_check(cold=True).items())
+    for label, index in (("least", 0), ("median", len(seconds) // 2), ("most", -1)):
+        print(f"Cold check, the {label}: {seconds[index][0]:.1f} s ({seconds[index][1]})")
 
 
 def check() -> None:
@@ -95,13 +123,13 @@ def check() -> None:
     plain = timed(
         sys.executable, "-m", "pytest", "--disable-plugin-autoload", "plain/test_plain.py", repeats=3
     )
-    seconds = {}
-    for name, exercise in COURSE.exercises.items():
-        shutil.copytree(exercise.solution_folder, exercise.path, dirs_exist_ok=True)
-        seconds[name] = timed(DAGLINGS, "check", name, changed=exercise.path / exercise.main_file, repeats=1)
+    seconds = each_check(cold=False)
     median = statistics.median_low(seconds.values())
     middle = COURSE.exercises[next(name for name in seconds if seconds[name] == median)]
     same = timed(sys.executable, "-m", "pytest", "-pno:cacheprovider", middle.grader, repeats=3, cold=True)
+    timed(DAGLINGS, "doctor", repeats=1)
+    warm = timed(sys.executable, "-m", "pytest", "-pno:cacheprovider", middle.grader, repeats=3)
+    print(f"The median exercise's own grader under pytest, with a warm engine: {warm:.1f} s")
     print(
         f"Warm check of {len(seconds)} exercises: median {median:.2f} s ({middle.id}), least {min(seconds.values()):.2f} s"
     )
@@ -116,21 +144,32 @@ def check() -> None:
 
 
 def commands() -> None:
-    name = next(iter(COURSE.exercises))
-    quick = [
-        ["list"],
-        ["hint", name],
-        ["solution", name],
-        ["reset", name],
-        ["update"],
-        ["init", "."],
-        ["doctor"],
+    name = "announce_file"
+    repeatable = [
+        *("list", f"hint {name}", f"solution {name}", f"reset {name}", "update", "init .", "doctor"),
+        *(f"verify {name}", f"mutate {name}"),
     ]
-    for command in [*quick, ["verify", name]]:
-        print(f"{command[0]}: {timed(DAGLINGS, *command, repeats=3):.2f} s")
-    print(f"run, from cold: {timed(DAGLINGS, 'run', 'dags/file_reader.py', repeats=3, cold=True):.1f} s")
-    timed(DAGLINGS, "doctor", repeats=1)
+    for command in repeatable:
+        print(f"{command}: {timed(DAGLINGS, *command.split(), repeats=3):.2f} s")
+    exercise = COURSE.exercise(name)
+    shutil.copytree(exercise.solution_folder, exercise.path, dirs_exist_ok=True)
+    once = ["submit", "new late --course ../own", "handout ../given --course ../own", "gradescope ../a.zip"]
+    for command in once:
+        print(f"{command}: {timed(DAGLINGS, *command.split(), repeats=1):.2f} s")
     print(f"The idle engine: {footprint()}")
+    print(f"stop: {timed(DAGLINGS, 'stop', repeats=1):.2f} s")
+
+
+def servers() -> None:
+    """From cold, until the command prints its address."""
+    for command in ("lab . --no-browser --port 0", "airflow"):
+        engine.stop()
+        start = time.perf_counter()
+        with subprocess.Popen([DAGLINGS, *command.split()], stdout=subprocess.PIPE, text=True) as server:
+            assert server.stdout
+            next(line for line in server.stdout if "http://" in line)
+            print(f"{command}: {time.perf_counter() - start:.1f} s")
+            server.terminate()
 
 
 def notebooks() -> None:
@@ -164,7 +203,7 @@ def footprint() -> str:
 
 def main() -> None:
     parts: dict[str, Callable[[], None]] = {
-        part.__name__: part for part in (run, check, commands, notebooks, soak)
+        part.__name__: part for part in (run, check, cold_check, commands, servers, notebooks, soak)
     }
     # Not $TMPDIR, since the engine's socket needs a short path.
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
