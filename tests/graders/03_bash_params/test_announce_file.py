@@ -1,6 +1,7 @@
 def test_declares_the_param(submission):
     """The DAG declares the param `filename`, with the default `gauges.csv`."""
-    assert submission.run().settings["params"].get("filename") == "gauges.csv"
+    default = submission.run().settings["params"].get("filename")
+    assert default == "gauges.csv", "This is the param's default."
 
 
 def test_has_a_default(submission):

@@ -13,7 +13,8 @@ def run(submission, stems):
 
 def test_each_file_has_a_reader(run, stems):
     """Each name in `FILES` has a task, which prints that name."""
-    assert set(run.task_ids) == {"done", *(f"read_{stem}" for stem in stems)}
+    note = f"These are the task ids. The grader's FILES is {[f'{stem}.csv' for stem in stems]}."
+    assert set(run.task_ids) == {"done", *(f"read_{stem}" for stem in stems)}, note
     for stem in stems:
         assert run[f"read_{stem}"].output == [f"Reading {stem}.csv"]
 

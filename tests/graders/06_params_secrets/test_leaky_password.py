@@ -44,4 +44,5 @@ def test_the_command_has_no_password(task, core):
 def test_nothing_readable_is_left_behind(task, core):
     """The password cannot be read in the rendered fields, the output or the XCom."""
     for place, kept in {"rendered fields": task.rendered, "output": task.output, "XCom": task.xcom}.items():
-        assert core not in str(kept).lower(), f"Part of the password is in the task's {place}."
+        leaked = core in str(kept).lower()
+        assert not leaked, f"Part of the password is in the task's {place}: {kept}"

@@ -53,7 +53,8 @@ def test_takes_any_operators_arguments(run):
 
 def test_parsing_asks_for_nothing(submission):
     """Parsing your DAG sends no request to the site."""
-    assert submission.parse().services.get("fund", {}).get("requests", []) == []
+    requests = submission.parse().services.get("fund", {}).get("requests", [])
+    assert [request["path"] for request in requests] == [], "These are the pages that were asked for."
 
 
 def test_the_dag_uses_it(submission, draw):

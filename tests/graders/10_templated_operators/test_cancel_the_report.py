@@ -36,12 +36,13 @@ def test_cancels_when_stopped(submission, draw):
     """A task that is stopped while it waits cancels its report."""
     fund = draw.pick(["grain", "softs"])
     run = submission.run(dag=DAG.format(method="wait", fund=fund), dag_id="grader")
-    assert seen(run)["reports"] == {f"{fund}-1": "cancelled"}
+    assert seen(run)["reports"] == {f"{fund}-1": "cancelled"}, "This is the report's state on the server."
 
 
 def test_can_be_stopped_early(submission):
     """A task that is stopped before it has ordered anything cancels nothing, without an error of its own."""
     run = submission.run(dag=DAG.format(method="order", fund="grain"), dag_id="grader")
-    assert seen(run)["requests"] == []
+    asked = [f"{request['method']} {request['path']}" for request in seen(run)["requests"]]
+    assert asked == [], "These are the requests that the server got."
     stopped_cleanly = "stopped" in run.files
     assert stopped_cleanly, "on_kill raised an error, or the operator never tried to order a report."

@@ -34,4 +34,5 @@ def test_other_text_is_the_template(run):
 
 def test_declares_the_language(submission):
     """The renderer of `text` is `md`."""
-    assert submission.parse()["notice"].settings["template_fields_renderers"].get("text") == "md"
+    renderers = submission.parse()["notice"].settings["template_fields_renderers"]
+    assert renderers.get("text") == "md", "template_fields_renderers maps a field's name to its language."

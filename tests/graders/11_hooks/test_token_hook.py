@@ -62,4 +62,5 @@ def test_follows_the_schema_and_the_host(submission):
     """A connection for `https://localhost` is called at that address."""
     # The practice server speaks only HTTP, so the attempt fails, and its error says where it went.
     run = submission.run(dag=MOVED_DAG, dag_id="grader")
-    assert "HTTPSConnectionPool(host='localhost'" in str(run["ask"].error)
+    called = "HTTPSConnectionPool(host='localhost'" in str(run["ask"].error)
+    assert called, "The hook did not try https://localhost. Use the connection's schema and host."

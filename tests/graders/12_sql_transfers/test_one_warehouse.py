@@ -21,7 +21,7 @@ def run(submission, draw, sites, warehouse):
 
 def test_the_work_is_done_on_the_target(run, sites, tables):
     """`create` and `count` use the connection that `target` names."""
-    assert run["count"].result == [[len(sites)]]
+    assert run["count"].result == [[len(sites)]], "Only the target's table `sites` has rows."
     assert "sites" not in tables(run), "These are the tables in the real warehouse."
 
 

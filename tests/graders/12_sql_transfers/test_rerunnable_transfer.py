@@ -54,7 +54,8 @@ def run(submission, warehouse, date, before, delivered):
 
 def test_a_rerun_replaces_its_own_month(run, tables, before, delivered):
     """After two loads, the month has the files' rows once each, and other months are untouched."""
-    assert tables(run).get("good") == [before[0], *delivered, before[-1]]
+    note = "This is the table after load and load_again. The grader's other loads are meant to fail."
+    assert tables(run).get("good") == [before[0], *delivered, before[-1]], note
 
 
 def test_returns_the_count(run, delivered):

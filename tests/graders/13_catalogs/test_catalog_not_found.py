@@ -54,7 +54,7 @@ def test_the_variable_is_found(start):
 
 def test_the_entry_can_be_loaded(start):
     """Any DAG can load `deliveries` from your catalog."""
-    assert start(DAG)["load_rows"].result == 2, "The file has a header and two rows."
+    assert start(DAG)["load_rows"].result == 2, "The file has two rows. An entry needs all five of its keys."
 
 
 def test_the_rows_are_counted(start, draw, csv_file):

@@ -37,7 +37,8 @@ def run(submission, draw, catalog, csv_file, sites):
 
 def test_combines_its_sources(run, sites, saved):
     """With templates for its names, it passes the sources in order, and saves the result with no index."""
-    assert saved(run, "all.csv") == [["site", "n"], *([site, "1"] for site in sites)]
+    note = "This is what the task `stack` saved. The grader's task `nothing` is meant to fail."
+    assert saved(run, "all.csv") == [["site", "n"], *([site, "1"] for site in sites)], note
 
 
 def test_returns_the_count(run, sites):

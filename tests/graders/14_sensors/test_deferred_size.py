@@ -46,4 +46,5 @@ def test_returns_the_size(run, size):
 def test_times_out(run):
     """It gives up after the sensor's `timeout`."""
     error = run["too_late"].error
-    assert (error and error.type) == "AirflowSensorTimeout", "The timeout was 1000 s, and the file took 1500."
+    ending = error.type if error else "no error"
+    assert ending == "AirflowSensorTimeout", "The timeout was 1000 s, and the file took 1500."

@@ -17,6 +17,7 @@ with DAG("{dag_id}"):
     BuiltForEachTry(task_id="tides", subject="Publish?", retries=1)
 """
 MORNING, NOON = (datetime(2025, 3, 14, hour, tzinfo=UTC) for hour in (9, 12))
+SHARED = "These are the keys that both runs used."
 
 
 def ask(submission, dag_id="daily", lost_replies=0, **inputs):
@@ -51,10 +52,10 @@ def test_each_task_has_its_own(submission):
 def test_each_run_has_its_own(submission):
     """Two runs on one day share no key, whether or not they have logical dates."""
     undated = [ask(submission, date=None, run_after=moment) for moment in (MORNING, NOON)]
-    assert shared_keys(*undated) == set()
-    assert shared_keys(ask(submission), ask(submission, lost_replies=2, date=NOON)) == set()
+    assert shared_keys(*undated) == set(), SHARED
+    assert shared_keys(ask(submission), ask(submission, lost_replies=2, date=NOON)) == set(), SHARED
 
 
 def test_each_dag_has_its_own(submission):
     """Two DAGs that run for the same date share no key."""
-    assert shared_keys(ask(submission), ask(submission, "weekly")) == set()
+    assert shared_keys(ask(submission), ask(submission, "weekly")) == set(), SHARED

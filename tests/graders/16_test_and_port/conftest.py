@@ -30,7 +30,8 @@ class Tests:
             if outcome.state == "failed":
                 error = outcome.error
                 place = f" ({error.place})" if error and error.place else ""
-                raise AssertionError(f"{outcome.name} fails on right code{place}.\n{error or ''}")
+                code = "a version that is written differently, and still right" if rewritten else "right code"
+                raise AssertionError(f"{outcome.name} fails on {code}{place}.\n{error or ''}")
         if not any(outcome.state == "passed" for outcome in outcomes):
             raise AssertionError("No test ran. A test is a function whose name starts with test.")
 

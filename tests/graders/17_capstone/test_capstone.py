@@ -99,7 +99,7 @@ def test_1_a_name_cannot_climb_out(submission):
     """Stage 1: a run whose fund is not a plain name is refused."""
     for fund in ("metals/../x", ["/../x"]):
         run = submission.run(files=PACKAGES, conf={"fund": fund}, may_break=True, timeout=30)
-        assert (run.error and run.error.type) == "ParamValidationError", f"The fund was {fund!r}."
+        assert (run.error.type if run.error else "the run started") == "ParamValidationError"
 
 
 @pytest.mark.points(2)
