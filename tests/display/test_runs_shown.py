@@ -8,7 +8,7 @@ import pytest
 from daglings.display import html
 from daglings.display.graph import layout
 from daglings.display.rows import task_rows
-from daglings.display.text import run_text
+from daglings.display.text import finding_text, result_text, run_text
 from daglings.record import Error, Finding, Run, TaskRun
 from daglings.results import Check, Result
 
@@ -36,6 +36,7 @@ TASKFLOW = """
         "reshaped": listed.map(str),
         "kept": literal("{{ ds }}"),
     }
+    task.bash(task_id="built")(lambda: "echo built.sh ")()
     for name, value in given.items():
         take.override(task_id=name)(value)
 """
@@ -57,6 +58,7 @@ def test_another_tasks_result_is_named_in_words(run_body):
     assert shown["gathered"] == ["[«result of each»]", "[«lazy sequence»]"]
     assert shown["reshaped"] == ["[«result of numbers».map(str)]", "[«lazy sequence»]"]
     assert shown["kept"] == ["[literal('{{ ds }}')]", "['{{ ds }}']"]
+    assert shown["built"][:2] == ["«what the function returns»", "echo built.sh␣"]
     assert "task_instance.xcom_pull" in shown["pasted"][0]
 
 
@@ -64,6 +66,30 @@ def test_a_long_dict_has_a_key_to_a_line_and_its_text_in_one_piece():
     words = "word " * 30
     (row,) = task_rows(task(xcom={"k": {"z": words, "a": 1}}))
     assert row.text == f"k = {{'z': {words!r},\n     'a': 1}}"
+
+
+def test_only_what_jinja_fills_in_is_marked():
+    templates = {"a": "{{ ds }} {% raw %}{{.Names}}{% endraw %}", "b": ["LiteralValue(value='{{ ts }}')"]}
+    marked = re.findall("<mark>(.*?)</mark>", page(task(templates=templates)))
+    assert marked == ["{{ ds }}", "{% raw %}", "{% endraw %}"]
+
+
+def test_a_finding_wraps_outside_its_code():
+    message = "word " * 17 + "`{{ params.file name }}`, and so on."
+    finding = Finding(kind="k", file="a.py", line=2, message=message, fix="Mend it.", lesson=3)
+    assert finding_text(finding).split("\n") == [
+        "➤ a.py:2 · lesson 3",
+        " " + " word" * 17,
+        "  `{{ params.file name }}`, and so on.",
+        "  Fix: Mend it.",
+    ]
+
+
+def test_a_repeated_message_is_given_once_and_then_referred_to():
+    checks = [Check(name=name, title=name, passed=False, message="No such module") for name in "ab"]
+    result = Result(id="e", status="failed", checks=checks)
+    for shown in (result_text(result), html.render("result.html", result=result, debrief="")):
+        assert (shown.count("No such module"), shown.count("(as above)")) == (1, 1)
 
 
 def test_only_a_task_with_something_to_show_folds():
@@ -86,6 +112,12 @@ def test_tasks_with_no_arrows_fill_rows_without_overlapping():
     assert len({box.centre[1] for box in drawing.boxes}) == 2
     for left, right in zip(drawing.boxes, drawing.boxes[1:], strict=False):
         assert right.centre[1] > left.centre[1] or right.centre[0] - left.centre[0] > left.width
+
+
+def test_siblings_are_drawn_in_the_order_in_which_they_ran():
+    tasks = [task("start"), *(task(name, upstream=["start"]) for name in "bca"), task("apart")]
+    boxes = sorted(layout(Run(state="success", tasks=tasks)).boxes[1:], key=lambda box: box.centre[1])
+    assert [box.task_id for box in boxes] == ["b", "c", "a", "apart"]
 
 
 def test_files_that_cannot_be_shown_are_still_named():

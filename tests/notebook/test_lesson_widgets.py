@@ -1,5 +1,6 @@
 """The widgets' behaviour, which nbval does not see."""
 
+import re
 import threading
 
 import pytest
@@ -34,6 +35,11 @@ def test_a_cell_takes_a_date_a_conf_and_sibling_files(dag_file):
 def test_an_error_has_the_cells_own_line_number(shown):
     cells.dag("", "x = 1\nnope\n")
     assert "cell.py:3  nope" in shown[0][0]
+
+
+def test_a_templates_error_has_the_cells_own_line_number(shown):
+    cells.template("", "fine\n{{ nope }}\n")
+    assert "line 3: {{ nope }}" in shown[0][0]
 
 
 @pytest.mark.parametrize(
@@ -90,6 +96,15 @@ def test_a_fault_of_ours_is_shown_and_ends_the_wait():
     outcome.fill(lambda: 1 / 0).join()
     assert "ZeroDivisionError" in outcome.value
     assert "dl-busy" not in outcome._dom_classes
+
+
+def test_the_file_to_edit_comes_first(workspace):
+    panel = Panel(workspace, workspace.course.exercise("switch_to_parquet"))
+    task = panel.widget.children[0].outputs[0]["data"]["text/html"]
+    assert re.findall(r'class="dl-open( dl-main)?".*>Open (.*)<', task) == [
+        (" dl-main", "variables.yaml"),
+        ("", "switch_to_parquet.py"),
+    ]
 
 
 def test_the_panel(workspace):

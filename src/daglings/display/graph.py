@@ -48,12 +48,13 @@ def layout(run: Run) -> Drawing | None:
     boxes = [_box(run, task_id) for task_id in run.task_ids]
     if not any(task.upstream for task in run.tasks):
         return _in_rows(boxes)
-    graph = pygraphviz.AGraph(directed=True, rankdir="LR", nodesep=0.15, ranksep=0.5)
+    graph = pygraphviz.AGraph(directed=True, rankdir="LR", ordering="out", nodesep=0.15, ranksep=0.5)
     graph.node_attr.update(shape="box", label="", fixedsize=True, height=BOX_HEIGHT / _POINTS_PER_INCH)
     numbers = {box.task_id: number for number, box in enumerate(boxes)}
     for number, box in enumerate(boxes):
         graph.add_node(number, width=box.width / _POINTS_PER_INCH)
-    for task_id, number in numbers.items():
+    # Added last to first, the tasks that follow one task are drawn in the order of the list.
+    for task_id, number in reversed(numbers.items()):
         graph.add_edges_from((numbers[parent], number) for parent in run.instances(task_id)[0].upstream)
     graph.layout(prog="dot")
     placed = [box._replace(centre=_point(graph.get_node(numbers[box.task_id]).attr["pos"])) for box in boxes]

@@ -18,8 +18,12 @@ from daglings.display import marks
 from daglings.display.graph import layout
 from daglings.display.rows import task_rows
 
-# A Jinja tag, or the words that `rows` puts for another task's result.
-_FILLED_IN = re.compile(r"(\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|«[^«»\n]+»)", re.DOTALL)
+# The group is a Jinja tag, or the words that `rows` puts for a value. The rest is what Jinja leaves alone.
+_FILLED_IN = re.compile(
+    r"""(?<=\braw %\}).+?(?=\{%-? *endraw)|literal\((?:'.*?'|".*?")\)"""
+    r"|(\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|«[^«»\n]+»)",
+    re.DOTALL,
+)
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _LABEL = re.compile(r"\S.{0,14}? {2,}| *")
 _LONGEST_UNBROKEN = 32
@@ -41,7 +45,12 @@ def markdown(text: str) -> Markup:
 
 def _wrap_matches(pattern: re.Pattern[str], wrap: Callable[[str], Markup], text: str) -> Markup:
     """Escaped text, with what the pattern's one group matches wrapped. Markdown would do too much."""
-    return Markup().join(wrap(part) if index % 2 else part for index, part in enumerate(pattern.split(text)))
+    parts, at = list[str](), 0
+    for found in pattern.finditer(text):
+        if found[1]:
+            parts += [text[at : found.start()], wrap(found[1])]
+            at = found.end()
+    return Markup().join([*parts, text[at:]])
 
 
 def _code_span(text: str) -> Markup:

@@ -4,9 +4,10 @@ from datetime import UTC
 from typing import NamedTuple
 
 from daglings.record import Run, TaskRun
-from daglings.results import Result
+from daglings.results import Check, Result
 
 MOST_CHARACTERS = 4000
+AS_ABOVE = "(as above)"
 
 
 class Mark(NamedTuple):
@@ -80,6 +81,15 @@ def result_summary(result: Result) -> str:
         return f"{result.id} · {mark(result.status).words}"
     passed, total = sum(check.passed for check in result.checks), len(result.checks)
     return f"{result.id} · {'passed · ' if passed == total else ''}{passed} of {total} checks pass"
+
+
+def explained(result: Result) -> list[tuple[Check, str]]:
+    """Each check, and its message unless that repeats the last. A broken import fails them all alike."""
+    last, found = "", []
+    for check in result.checks:
+        found.append((check, "" if check.message == last else check.message))
+        last = check.message or last
+    return found
 
 
 def clip(text: str, most: int = MOST_CHARACTERS) -> str:

@@ -16,6 +16,7 @@ _OUTPUT = re.compile(
 )
 _RESHAPED_OUTPUT = re.compile(r"XComArg\(<\w+\([^()]+\): (?P<task>[^>]+)>(?:, '(?P<key>[^']*)')?\)")
 _LAZY = re.compile(r"LazyXComSequence\([^()]*\)|_(?:Map|Zip|Concat)Result\(.*\)", re.DOTALL)
+_SET_LATER = "DYNAMIC (set during execution)"
 _LITERAL = re.compile(r"LiteralValue\(value=(.*)\)", re.DOTALL)
 
 
@@ -49,7 +50,7 @@ def task_rows(task: TaskRun) -> list[Row]:
 def _field_rows(task: TaskRun, name: str) -> Iterator[Row]:
     """A template field that was given a value, and what rendering made of it if that is something else."""
     template = task.templates[name]
-    if template in (None, "", [], {}) or str(template).startswith("SET_DURING_EXECUTION"):
+    if template in (None, "", [], {}):
         return
     label = f"{name} ({task.template_files[name]})" if name in task.template_files else name
     yield Row(label, _field_text(template, task.upstream), "template")
@@ -62,7 +63,8 @@ def _field_rows(task: TaskRun, name: str) -> Iterator[Row]:
 
 def _field_text(value: Any, upstream: list[str]) -> str:
     if isinstance(value, str):
-        return clip(_in_words(value, upstream) or value.strip("\n"))
+        # A space at the end decides whether a command is the name of a template file.
+        return clip(_in_words(value, upstream) or re.sub(r"(\.\w+) \Z", r"\1␣", value).strip("\n"))
     return _laid_out(value, upstream)
 
 
@@ -88,6 +90,8 @@ def _in_words(text: str, upstream: list[str]) -> str | None:
         return _output_in_words(output)
     if _RESHAPED_OUTPUT.match(text):
         return _RESHAPED_OUTPUT.sub(_output_in_words, text)
+    if text == _SET_LATER:
+        return "«what the function returns»"
     if _LAZY.fullmatch(text):
         return "«lazy sequence»"
     if literal := _LITERAL.fullmatch(text):

@@ -3,20 +3,14 @@
 import re
 import textwrap
 
-from daglings.display.marks import (
-    clip,
-    mark,
-    result_summary,
-    run_facts,
-    run_verdict,
-    source_line,
-    task_summary,
-)
+from daglings.display import marks
+from daglings.display.marks import clip, mark
 from daglings.display.rows import Row, task_rows
 from daglings.record import Error, Finding, Run, TaskRun
 from daglings.results import Result
 
 _SHOWN_LINES = 40
+_WIDTH = 94
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -26,7 +20,7 @@ def printable(text: str) -> str:
 
 
 def run_text(run: Run, traceback: bool = False) -> str:
-    blocks = [" · ".join([f"{mark(run.state).sign} {run_verdict(run)}", *run_facts(run)])]
+    blocks = [" · ".join([f"{mark(run.state).sign} {marks.run_verdict(run)}", *marks.run_facts(run)])]
     if run.parse_output:
         blocks.append("While the file was parsed\n" + aligned([("output", _lines(run.parse_output))]))
     if run.state != "broken":
@@ -43,7 +37,9 @@ def _task_text(run: Run, task: TaskRun, traceback: bool) -> str:
     rows = [_row_text(row) for row in task_rows(task)]
     if task.error:
         rows.append(("error", _error_text(run, task.error, traceback)))
-    return f"{mark(task.state).sign} {task.name} · {task_summary(task)}{after}\n{aligned(rows)}".rstrip()
+    return (
+        f"{mark(task.state).sign} {task.name} · {marks.task_summary(task)}{after}\n{aligned(rows)}".rstrip()
+    )
 
 
 def _row_text(row: Row) -> tuple[str, str]:
@@ -53,7 +49,7 @@ def _row_text(row: Row) -> tuple[str, str]:
 
 
 def _error_text(run: Run, error: Error, traceback: bool) -> str:
-    place = f"\n{error.place}  {source_line(run, error.file, error.line)}" if error.place else ""
+    place = f"\n{error.place}  {marks.source_line(run, error.file, error.line)}" if error.place else ""
     return f"{error}{place}" + (f"\n\n{error.traceback}" if traceback and error.traceback else "")
 
 
@@ -70,19 +66,25 @@ def aligned(rows: list[tuple[str, str]]) -> str:
 
 
 def finding_text(finding: Finding) -> str:
-    words = f"{finding.message} {finding.fix} (Lesson {finding.lesson})"
-    body = textwrap.fill(words, 96, break_long_words=False, break_on_hyphens=False)
-    return f"➤ {finding.file}:{finding.line}\n{textwrap.indent(body, '  ')}"
+    paragraphs = [_filled(finding.message), _filled(f"Fix: {finding.fix}")]
+    return "\n".join([f"➤ {finding.file}:{finding.line} · lesson {finding.lesson}", *paragraphs])
+
+
+def _filled(words: str) -> str:
+    """An indented paragraph, whose lines never break inside `code`."""
+    lines = [" "]
+    for word in re.findall(r"(?:`[^`\n]*`|\S)+", words):
+        if lines[-1].strip() and len(lines[-1]) + len(word) >= _WIDTH:
+            lines.append(" ")
+        lines[-1] += f" {word}"
+    return "\n".join(lines)
 
 
 def result_text(result: Result) -> str:
     blocks = [result.message] if result.message else []
-    seen = set()
-    for check in result.checks if result.status != "passed" else []:
-        # One broken import fails every check in the same words.
-        details = "" if check.message in seen else textwrap.indent(check.message, "    ")
-        seen.add(check.message)
-        blocks.append(f"{'✓' if check.passed else '✗'} {check.title}\n{details}".rstrip())
+    for check, details in marks.explained(result) if result.status != "passed" else []:
+        title = f"{check.title} {marks.AS_ABOVE}" if check.message and not details else check.title
+        blocks.append(f"{'✓' if check.passed else '✗'} {title}\n{textwrap.indent(details, '    ')}".rstrip())
     body = "\n\n".join(filter(None, ["\n".join(blocks), *map(finding_text, result.findings)]))
-    heading = f"{mark(result.status).sign} {result_summary(result)}"
+    heading = f"{mark(result.status).sign} {marks.result_summary(result)}"
     return printable(f"{heading}\n\n{textwrap.indent(body, '  ')}".rstrip())

@@ -97,6 +97,9 @@ def template(line: str, cell: str) -> None:
     inputs = to_inputs(vars(options), _memory.files)
     given = Template(text=cell.removesuffix("\n"), params=options.params, native=options.native)
     rendered = render(replace(given, inputs=inputs, files=_memory.files))
+    if rendered.spot and not rendered.spot.file:
+        # The cell's own numbers count the line with the magic on it.
+        rendered = replace(rendered, spot=replace(rendered.spot, line=rendered.spot.line + 1))
     show(rendered_text(rendered), html.styled("rendered.html", rendered=rendered))
 
 

@@ -6,6 +6,7 @@ import os
 import threading
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import ipywidgets
 
@@ -19,6 +20,13 @@ from daglings.workspace import Workspace
 _open_panels: dict[Exercise, "Panel"] = {}
 
 
+class FileLink(NamedTuple):
+    name: str
+    is_to_edit: bool
+    arguments: str
+    """For JupyterLab's command that opens a file."""
+
+
 class Panel:
     def __init__(self, workspace: Workspace, exercise: Exercise) -> None:
         self._workspace = workspace
@@ -29,7 +37,7 @@ class Panel:
         self.help = ipywidgets.HTML()
         self.hint_button = showing.button("Hint", self.take_hint)
         self.solution_button = showing.button("Show solution", self.toggle_solution)
-        self.solution_button.disabled = not exercise.solution()
+        self.solution_button.disabled = not self._solved_files()
         check_button = showing.button("Check", self.check)
         task = html.styled("task.html", id=exercise.id, task=exercise.task(), files=self._file_links())
         buttons = ipywidgets.HBox([check_button, self.hint_button, self.solution_button])
@@ -52,7 +60,7 @@ class Panel:
         self._show_help()
 
     def toggle_solution(self) -> None:
-        self._solution = {} if self._solution else self._exercise.solution()
+        self._solution = {} if self._solution else self._solved_files()
         self.solution_button.description = "Hide solution" if self._solution else "Show solution"
         self._show_help()
 
@@ -65,18 +73,22 @@ class Panel:
         self.hint_button.disabled = len(hints) == total
         self.help.value = html.styled("help.html", hints=hints, total=total, solution=self._solution)
 
-    def _file_links(self) -> list[tuple[str, str]]:
+    def _solved_files(self) -> dict[str, str]:
+        """The solution, less the files that it leaves as they were."""
+        starter = self._workspace.starter(self._exercise)
+        return {name: code for name, code in self._exercise.solution().items() if code != starter.get(name)}
+
+    def _file_links(self) -> list[FileLink]:
+        """Those to edit come first."""
         folder = self._workspace.folder(self._exercise)
         root = _server_root() or self._workspace.root
+        to_edit = self._solved_files() or [self._exercise.main_file]
         links = []
-        for path in sorted(answer_paths(folder), key=lambda one: one != folder / self._exercise.main_file):
-            arguments = {
-                "path": os.path.relpath(path, root),
-                "factory": "Editor",
-                "options": {"mode": "split-right"},
-            }
-            links.append((path.relative_to(folder).as_posix(), json.dumps(arguments)))
-        return links
+        for path in answer_paths(folder):
+            name = path.relative_to(folder).as_posix()
+            where = {"path": os.path.relpath(path, root), "options": {"mode": "split-right"}}
+            links.append(FileLink(name, name in to_edit, json.dumps(where | {"factory": "Editor"})))
+        return sorted(links, key=lambda link: (not link.is_to_edit, link.name != self._exercise.main_file))
 
 
 def _trusted(page: str) -> ipywidgets.Output:

@@ -21,19 +21,21 @@ class Playground(LiveForm):
     def __init__(
         self, template: str, given: dict[str, Any], date: str | None, native: bool, shell: bool
     ) -> None:
-        self.template = field("template", template, "{{ ds }}", ipywidgets.Textarea)
+        self.template = field("template", template, "{{ ds }}", ipywidgets.Textarea, rows=4)
         self.given = {
-            name: field(name, _as_json(name, value), '{"name": "value"}') for name, value in given.items()
+            name: field(name, _as_json(name, value), '{"name": "value"}', ipywidgets.Textarea, rows=1)
+            for name, value in given.items()
         }
         self.date = field("logical date", "" if date is None else str(date), "none")
         self.native = switch("native rendering", native)
         self.whitespace = switch("show whitespace", False)
         self.shell = switch("shell words", shell)
+        # What has a preset gets a row to itself, and the rest share one.
         super().__init__(
             [self.template],
-            [self.given["params"]],
-            [self.given["conf"], self.given["variables"]],
-            [self.date, self.native, self.whitespace, self.shell],
+            *([self.given[name]] for name, value in given.items() if value),
+            [*(self.given[name] for name, value in given.items() if not value), self.date],
+            [self.native, self.whitespace, self.shell],
         )
 
     def views(self) -> tuple[str, str]:
