@@ -27,6 +27,7 @@ class Box(NamedTuple):
     tone: str
     centre: Point
     width: float
+    height: float = BOX_HEIGHT
 
 
 class Arrow(NamedTuple):
