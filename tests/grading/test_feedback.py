@@ -1,0 +1,68 @@
+import pytest
+
+from daglings.grading import differences, feedback, ran_with
+from daglings.grading.differences import Comparison
+from daglings.record import GRADER_DAG, Error, Inputs, Request, Run, TaskRun
+
+LONG = "From 2024-03-10T08:00:00+00:00 to 2024-03-11T07:00:00+00:00 inclusive"
+STATES = dict.fromkeys(("extract", "transform", "load", "publish"), "success")
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "rows"),
+    [
+        ("48", 48, {"expected": "48", "got": "'48', which is text"}),
+        ("a  b", "a b", {"expected": "'a b'", "got": "'a  b'"}),
+        ([], ["a"], {"expected": "a", "got": "(nothing)"}),
+        (list("abxd"), list("abcd"), {"missing": "c", "extra": "x"}),
+        (list("dcba"), list("abcd"), {"differs": "only in the order"}),
+        (
+            LONG.replace("T07", "T08"),
+            LONG,
+            {"differs": "2024-03-11T08:00:00+00:00 in place of 2024-03-11T07:00:00+00:00"},
+        ),
+        (
+            STATES | {"load": "skipped"},
+            STATES,
+            {"got": "{'load': 'skipped'}", "as wanted": "extract, transform, publish"},
+        ),
+    ],
+)
+def test_a_comparison_shows_what_differs(got, expected, rows):
+    assert rows.items() <= dict(differences.describe(Comparison("==", got, expected))).items()
+
+
+def test_items_that_only_look_alike_are_not_called_out_of_order():
+    assert "differs" not in dict(differences.describe(Comparison("==", list("1234"), [1, 2, 3, 4])))
+
+
+def test_a_large_input_is_taken_apart():
+    trades = [{"id": number} for number in range(20)]
+    text = ran_with.describe(Inputs(services={"fund": {"funds": {"oak": {"trades": trades}}}}))
+    assert text.splitlines()[::5] == ["fund service: funds.oak.trades =", "  … and 16 more"]
+
+
+def explained(dag_file, *tasks):
+    run = Run(state="failed", dag_id="trial", tasks=list(tasks))
+    with pytest.raises(AssertionError) as caught:
+        assert run["good"].result
+    return feedback.explain(caught.value, None, [(Request(dag_file=dag_file, files={}), run)])
+
+
+def failed(task_id, message, **fields):
+    error = Error(type="ValueError", message=message)
+    return TaskRun(task_id=task_id, operator="", state="failed", error=error, **fields)
+
+
+def test_a_graders_dag_shows_only_the_errors_of_the_trial_that_is_checked():
+    tasks = failed("meant_to_fail", "as planned"), failed("good", "a surprise")
+    assert explained(GRADER_DAG, *tasks) == "error      The grader's task good failed. ValueError: a surprise"
+    assert "as planned" in explained("mine.py", *tasks)
+
+
+def test_a_failed_command_shows_its_last_lines_and_twins_are_told_once():
+    shell = {"lineage": ["BashOperator"], "output": ["cat: no such file"]}
+    assert explained("mine.py", failed("good", "1", **shell), failed("b", "1")).splitlines() == [
+        "error      good and 1 more failed. ValueError: 1",
+        "it printed cat: no such file",
+    ]
