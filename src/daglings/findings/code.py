@@ -12,6 +12,8 @@ from daglings.record import Place
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 _Node = TypeVar("_Node", bound=ast.AST)
+# These fields hold nodes such as `Load` and `Add`, which the whole tree shares.
+_MARKERS = {"ctx", "op", "ops"}
 
 
 def last_name(node: ast.AST | None) -> str:
@@ -52,11 +54,17 @@ class Code:
                 self._add(file, ast.parse(text))
 
     def _add(self, file: str, module: ast.Module) -> None:
-        for node in ast.walk(module):
-            self._files[node] = file
+        # Written out, since `ast.walk` and `ast.iter_child_nodes` together cost more than the parsing.
+        found: list[ast.AST] = [module]
+        for node in found:
             self._by_type[type(node)].append(node)
-            for child in ast.iter_child_nodes(node):
-                self._parents[child] = node
+            for field in node._fields:
+                value = None if field in _MARKERS else getattr(node, field)
+                for child in value if type(value) is list else (value,):
+                    if isinstance(child, ast.AST):
+                        self._parents[child] = node
+                        found.append(child)
+        self._files |= dict.fromkeys(found, file)
 
     def all(self, kind: type[_Node]) -> list[_Node]:
         return self._by_type[kind]  # type: ignore[return-value]
