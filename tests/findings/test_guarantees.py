@@ -84,3 +84,19 @@ def test_files_are_found_in_a_real_folder(dag_file, tmp_path):
 def test_an_error_with_no_known_cause_gets_no_finding(run_body):
     run = run_body("task(lambda: 1 / 0, task_id='a')()")
     assert (run["a"].error.type, run.findings, run.finding_faults) == ("ZeroDivisionError", [], [])
+
+
+@pytest.mark.parametrize(
+    ("constructor", "kind"),
+    [
+        ("pass", "unknown-argument"),
+        ("def __init__(self, day, **kw): super().__init__(**kw); self.day = day", "not-a-template-field"),
+    ],
+)
+def test_what_fails_in_a_graders_dag_is_placed_in_the_learners_class(explain, constructor, kind):
+    files = {
+        "dag.py": f"class Mine(BaseOperator):\n    {constructor}\n    def execute(self, context): return self.day\n",
+        "graders_dag.py": "from dag import Mine\nwith DAG('trial'):\n    Mine(task_id='a', day='{{ ds }}')\n",
+    }
+    run = explain(files, dag_file="graders_dag.py", graded=True)
+    assert [(found.kind, found.file, found.line) for found in run.findings] == [(kind, "dag.py", 6)]

@@ -2,7 +2,8 @@
 
 A case has `dag`, the body of a `with DAG(...)` block, and may have `top` (code above it), `args` (the DAG's),
 `files` and `inputs`. One with a `kind` expects just that finding, on the first line that has the text `at`, and
-none once the `fix` has replaced some text. One without is right as it stands, though its run may fail.
+none once the `fix` has replaced some text. `says` is part of its words. One without a `kind` is right as it
+stands, though its run may fail.
 """
 
 import json
@@ -45,7 +46,8 @@ def test_the_mistake_is_named_at_its_line(explain, name):
     lines = run.sources[file].split("\n")
     line = next(number for number, text in enumerate(lines, start=1) if case["at"] in text)
     assert [(one.kind, one.file, one.line) for one in run.findings] == [(case["kind"], file, line)]
-    assert case.get("says", "") in f"{run.findings[0].message} {run.findings[0].fix}"
+    (found,) = run.findings
+    assert case.get("says", "") in f"{found.message} {found.fix} Lesson {found.lesson}."
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -12,10 +12,11 @@ from daglings.record import GRADER_DAG, Finding, Place, Run
 
 # A line gets one finding, so a family that knows a cause comes before one that sees its effect.
 _FAMILIES = (
-    *("constructors", "parse_time", "too_early", "eaten", "methods", "template_syntax", "template_files"),
-    *("unrendered_fields", "unrendered_text", "json_variables", "lookups", "params", "overrides"),
-    *("undefined", "attributes", "context", "xcom_pulls", "xcom_values", "rendered_types", "shell_text"),
-    *("shell_setting", "exit_codes", "sensors", "green_runs", "real_worker", "leftovers"),
+    *("constructors", "parse_time", "methods", "too_early", "eaten", "template_syntax", "template_files"),
+    *("unrendered_fields", "unrendered_text", "backend", "json_variables", "lookups", "params", "overrides"),
+    *("undefined", "attributes", "context", "xcom_pulls", "filters", "xcom_values", "rendered_types", "sql"),
+    *("shell_text", "shell_lines", "shell_setting", "exit_codes", "sensors", "trigger_rules", "green_runs"),
+    *("real_worker", "leftovers"),
 )
 KINDS = [
     kind
@@ -34,7 +35,7 @@ def explain(run: Run, evidence: Evidence) -> Run:
         if kind.blames_inputs and evidence.graded:
             continue
         try:
-            for place, message, fix in kind.search(case):
+            for place, message, fix, *lesson in kind.search(case):
                 if place and place.file != GRADER_DAG and place not in found:
                     found[place] = Finding(
                         kind=kind.name,
@@ -42,7 +43,7 @@ def explain(run: Run, evidence: Evidence) -> Run:
                         line=place.line,
                         message=evidence.hide_secrets(message),
                         fix=evidence.hide_secrets(fix),
-                        lesson=kind.lesson,
+                        lesson=lesson[0] if lesson else kind.lesson,
                     )
         except Exception:
             faults[evidence.hide_secrets(traceback.format_exc())] = None

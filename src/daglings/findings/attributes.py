@@ -2,14 +2,33 @@
 
 import re
 
+from jinja2 import nodes
+
 from daglings.findings import jinja
 from daglings.findings.case import Case, closest, listing
-from daglings.findings.evidence import Turn
+from daglings.findings.evidence import Site, Turn
 from daglings.findings.kind import Hits, finding
 from daglings.findings.undefined import missing_attribute
 from daglings.findings.values import ABOUT_TEXT, pasted
 
-_TEXT_DATES = {"ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz"}
+_ASSIGNMENT = re.compile(r"\{%-?\s*set\s+(\w+)\s*=(.*?)%\}", re.DOTALL)
+
+
+def _expressions(site: Site) -> str:
+    """Those on a template's line, and those behind the names in them, unless they were converted."""
+    line = " ".join(found[0] for found in jinja.EXPRESSION.finditer(site.text)) or site.text
+    assigned = dict(_ASSIGNMENT.findall(site.template or ""))
+    behind = [assigned[name] for name in re.findall(r"(?<![.\w])\w+", line) if name in assigned]
+    return " ".join([line, *(text for text in behind if not re.search(r"\|\s*(int|float)|loads", text))])
+
+
+def _is_a_condition(turn: Turn, path: str) -> bool:
+    site = turn.failure.site
+    tree = jinja.tree(site.template or "" if site else "")
+    tests = [node.test for node in tree.find_all(nodes.If)] + [
+        node.test for node in tree.find_all(nodes.CondExpr)
+    ]
+    return path in map(jinja.path, tests)
 
 
 @finding("failure", 5, "`'str object' has no attribute 'strftime'`, or `can only concatenate str`")
@@ -19,10 +38,10 @@ def text_not_object(case: Case, turn: Turn) -> Hits:
     if not site or not site.template or not ABOUT_TEXT.search(message):
         return
     owner, attribute = missing_attribute(turn)
-    line = " ".join(found[0] for found in jinja.EXPRESSION.finditer(site.text)) or site.text
-    suspect = owner or line
-    date = re.search(rf"(?<![.\w])(?<!\| )(?<!\|)({'|'.join(_TEXT_DATES)})\b|macros\.ds_\w+", suspect)
-    if variable := re.search(r"var\.value\b(\.\w+)?", suspect):
+    suspect, lesson = owner or _expressions(site), 5
+    date = re.search(rf"(?<![.\w])(?<!\| )(?<!\|)({'|'.join(jinja.DATE_TEXTS)})\b|macros\.ds_\w+", suspect)
+    if variable := re.search(r"var\.value\b(\.(?!get\b)\w+)?", suspect):
+        lesson = 6
         name, fix = variable[0], "Use `var.json` for a variable that holds JSON, or `| int` for a number."
     elif date and (owner or re.search("strftime|isoformat|timedelta|'int'|\"int\"|Duration", message)):
         name, fix = (
@@ -30,9 +49,9 @@ def text_not_object(case: Case, turn: Turn) -> Hits:
             "Work on `logical_date`, and format it last with `| ds`. Or use `macros.ds_add(ds, days)`.",
         )
     elif extra := re.search(r"conn\.\w+\.extra\b", owner):
-        name, fix = extra[0], "Use `extra_dejson`."
+        name, fix, lesson = extra[0], "Use `extra_dejson`.", 6
     elif "xcom_pull" in suspect:
-        name, fix = "xcom_pull", "Convert it first, with `| int` or `macros.json.loads(...)`."
+        name, fix, lesson = "xcom_pull", "Convert it first, with `| int` or `macros.json.loads(...)`.", 8
     elif param := re.search(r"(params|dag_run\.conf)\.\w+", suspect):
         if case.evidence.graded and param[0].rpartition(".")[2] in case.run.conf:
             return
@@ -45,7 +64,7 @@ def text_not_object(case: Case, turn: Turn) -> Hits:
     effect = (
         f"it has no `{attribute}`" if attribute else "this cannot calculate with it or format it as a date"
     )
-    yield case.failure_place(turn, name), f"`{name}` gives text, so {effect}.", fix
+    yield case.failure_place(turn, name), f"`{name}` gives text, so {effect}.", fix, lesson
 
 
 @finding("failure", 2, "`... has no attribute ...`, in a template")
@@ -54,6 +73,7 @@ def undefined_attribute(case: Case, turn: Turn) -> Hits:
     owner, name = missing_attribute(turn)
     root, meant = owner.partition(".")[0], closest(name, turn.failure.on_offer)
     is_data = re.search("'(dict object|None|str object|list object)'", turn.failure.message)
+    lesson = {"var": 6, "conn": 6, "macros": 5, **dict.fromkeys(jinja.DATED_NAMES, 5)}.get(root, 2)
     if owner == "var":
         message, fix = "`var` holds only `value` and `json`.", f"Write `var.value.{name}`."
     elif owner == "macros":
@@ -68,12 +88,15 @@ def undefined_attribute(case: Case, turn: Turn) -> Hits:
         )
     elif meant and "'dict object'" in turn.failure.message and owner not in ("", "params", "dag_run.conf"):
         message, fix = f"`{owner}` has no key `{name}`.", f"Write `{meant}`."
+    elif "'dict object'" in turn.failure.message and _is_a_condition(turn, f"{owner}.{name}"):
+        message = f"`{owner}` has no key `{name}`, and in Airflow even an `if` fails on what is undefined."
+        fix = f"Test `{owner}.{name} is defined`, or `{owner}.get({name!r})`."
     elif root in jinja.AIRFLOW_NAMES - {"params", "var"} and not is_data:
         message = f"`{owner}` has no attribute `{name}`."
         fix = f"Write `{meant}`." if meant else "Look the object up in Airflow's templates reference."
     else:
         return
-    yield case.failure_place(turn, name), message, fix
+    yield case.failure_place(turn, name), message, fix, lesson
 
 
 @finding("task", 2, "The output has `<built-in method items of dict ...>`")

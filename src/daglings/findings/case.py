@@ -8,7 +8,7 @@ from typing import Any
 
 from daglings.findings.code import Code, Function, inside
 from daglings.findings.evidence import Evidence, Site, Turn
-from daglings.record import Place, Run, TaskRun
+from daglings.record import GRADER_DAG, Place, Run, TaskRun
 
 _SHOWN_CHARS = 70
 
@@ -65,7 +65,9 @@ class Case:
     def show(self, value: Any) -> str:
         """A value for a message. Secrets are masked first, since a part of one would not be recognised."""
         text = " ".join(self.evidence.hide_secrets(str(value)).split())
-        return f"`{text[:_SHOWN_CHARS]}{'…' if text[_SHOWN_CHARS:] else ''}`"
+        # A backtick would end the span of code.
+        shown = text[:_SHOWN_CHARS].partition("`")[0]
+        return f"`{shown}{'…' * (shown != text)}`"
 
     def function(self, turn: Turn) -> Function | None:
         """The learner's code that a task runs: its callable, or its operator's `poke` or `execute`."""
@@ -137,6 +139,16 @@ class Case:
                 order = (line, fragment, wanted) if fragment else (line, wanted)
                 return self.line_in(node, *order, offset=site.line - 1)
         return turn.task.place
+
+    def argument_place(self, task: TaskRun, name: str) -> Place | None:
+        """The line of one of a task's arguments, or of the task if the argument is not written there."""
+        return self.code.place(self.code.argument(task.place, name)) or task.place
+
+    def or_in_class(self, place: Place | None, owner: str, member: str) -> Place | None:
+        """A grader's DAG uses a class as the task asks, so what fails there is mended in the class."""
+        if not place or place.file != GRADER_DAG:
+            return place
+        return self.code.place(self.code.member(owner, member) or self.code.classes.get(owner))
 
     def failure_place(self, turn: Turn, fragment: str = "") -> Place | None:
         return self.place(turn, turn.failure.site, fragment)

@@ -141,9 +141,12 @@ def unknown_argument(case: Case, turn: Turn) -> Hits:
         fix = "Remove it. Airflow passes the context to a function that asks for it."
     elif meant := closest(name, [*own, *_COMMON_ARGUMENTS]):
         fix = f"Write `{meant}`."
+    elif owner in case.code.classes:
+        fix = f"Take `{name}` in the class's `__init__` and store it, or leave it out of the call."
     else:
         fix = "Remove it, or use the name that the operator's `__init__` has for it."
-    yield case.code.place(word), f"`{owner}` has no argument called `{name}`.", fix
+    place = case.or_in_class(case.code.place(word), owner, "__init__")
+    yield place, f"`{owner}` has no argument called `{name}`.", fix
 
 
 @finding("failure", 9, "`Use keyword arguments when initializing operators`")

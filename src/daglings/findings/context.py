@@ -68,9 +68,8 @@ def not_in_context(case: Case, turn: Turn) -> Hits:
             yield case.code.place(parameter), *advice
         else:
             fix = advice[1] if advice else f'Pass it: `op_kwargs={{"{name}": ...}}`.'
-            given = case.code.argument(turn.task.place, "op_kwargs")
             yield (
-                case.code.place(given) or turn.task.place,
+                case.argument_place(turn.task, "op_kwargs"),
                 f"`{function.name}` needs `{name}`, and the task does not give it.",
                 fix,
             )

@@ -8,7 +8,8 @@ from daglings.findings.case import Case
 from daglings.findings.code import Code, inside, text_of
 from daglings.findings.evidence import Turn
 from daglings.findings.kind import Hits, finding
-from daglings.findings.values import said
+from daglings.findings.shell_text import command_rendering
+from daglings.findings.values import said, unprotected_literal
 from daglings.record import Place
 
 _SINGLE = re.compile(r"(?<![{$])\{(\s*\(*(\w+)[^{}\n]{0,200})\}")
@@ -25,6 +26,10 @@ def _formatted(code: Code) -> dict[ast.expr, str]:
     methods = (node for node in code.all(ast.Attribute) if node.attr in ("format", "format_map"))
     subjects = (subject for method in methods for subject in code.values_of(method.value))
     return found | {node: "`.format()`" for subject in subjects for node in inside(subject, ast.Constant)}
+
+
+def _is_plain(code: Code, node: ast.Constant) -> bool:
+    return node not in _formatted(code) and not isinstance(code.parent(node), ast.JoinedStr)
 
 
 def _eater(code: Code, left: re.Match[str]) -> tuple[ast.expr, str, str] | None:
@@ -69,16 +74,33 @@ def single_braces(case: Case, turn: Turn) -> Hits:
     for rendering in turn.renderings:
         for match in _single_braced(rendering.template):
             node = case.literal(turn, match[0], rendering.template)
-            is_plain = node not in _formatted(case.code) and not isinstance(
-                case.code.parent(node), ast.JoinedStr
-            )
             # The task may fill it in for itself, so it has to have come out unchanged.
-            if node and is_plain and match[0] in said(turn):
+            if node and _is_plain(case.code, node) and match[0] in said(turn):
                 yield (
                     case.line_in(node, match[0]),
                     f"{case.show(match[0])} has single braces, so Jinja left it as text.",
                     f"Write `{{{{ {match[1].strip()} }}}}`.",
                 )
+
+
+@finding("task", 3, "A command prints `{NAME}`, and not the value of your Python name")
+def missing_f(case: Case, turn: Turn) -> Hits:
+    """Python fills in single braces only in an f-string."""
+    if not (rendering := command_rendering(turn)):
+        return
+    for found in re.finditer(r"(?<![{$%])\{(\w+)\}(?!\})", rendering.template):
+        if found[0] not in said(turn):
+            continue
+        name, code = found[1], case.code
+        bound = {node.id for node in code.all(ast.Name) if isinstance(node.ctx, ast.Store)}
+        bound |= {node.asname or node.name for node in code.all(ast.alias)}
+        node = unprotected_literal(case, turn, found[0], rendering.template)
+        if node and name in bound and _is_plain(code, node):
+            yield (
+                case.line_in(node, found[0]),
+                f"`{found[0]}` is in a plain string, so Python did not fill it in, and Jinja took it for text.",
+                f'Pass it in with `params={{"{name}": {name}}}`, or put just that part of the text in an f-string.',
+            )
 
 
 def _tag_in_broken_f_string(code: Code, end: Place) -> Place | None:

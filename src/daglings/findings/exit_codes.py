@@ -43,11 +43,13 @@ def failure_hidden_by_shell(case: Case, turn: Turn) -> Hits:
         if next((step.following for step in steps[index:] if step.following not in ("|", "&&")), "") == "||":
             continue
         # Under these options, a failure that did not end the script was allowed for.
-        if re.search(r"set -\w*e" if following != "|" else "pipefail", script):
+        in_pipeline = following == "|" and "pipefail" not in script
+        is_last = all(step.following == "|" for step in steps[index:-1])
+        if not in_pipeline and (re.search(r"set -\w*e|errexit", script) or (following == "|" and is_last)):
             continue
         why = (
             "a pipeline has the exit code of its last command"
-            if following == "|"
+            if in_pipeline
             else "only the last exit code counts"
         )
         yield (

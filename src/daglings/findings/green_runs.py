@@ -65,17 +65,13 @@ def operator_outside_dag(case: Case, turn: Turn) -> Hits:
 def failure_hidden_by_last_task(case: Case, turn: Turn) -> Hits:
     """A run takes its state from its last tasks, and this one runs whatever happened before it."""
     task, rule = turn.task, turn.task.settings.get("trigger_rule")
-    if (
-        case.run.state != "success"
-        or task.downstream
-        or rule not in ("all_done", "always", "one_failed", "all_failed")
-    ):
+    if case.run.state != "success" or task.downstream or rule not in ("all_done", "one_failed", "all_failed"):
         return
     for failed in [
         name for name in sorted(case.upstream(task.task_id)) if case.tasks[name].state == "failed"
     ][:1]:
         yield (
-            case.code.place(case.code.argument(task.place, "trigger_rule")) or task.place,
+            case.argument_place(task, "trigger_rule"),
             f"`{failed}` failed, but the run is green. Only the last tasks count, and `{task.task_id}` ran "
             f"anyway, with the rule `{rule}`.",
             f"Make `{task.task_id}` a teardown with `.as_teardown()`, or add a last task that needs `{failed}` to succeed.",

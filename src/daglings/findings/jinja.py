@@ -6,9 +6,11 @@ from functools import lru_cache
 import jinja2
 from jinja2 import nodes
 
+# Each is a name in the context, and a filter too.
+DATE_TEXTS = ("ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz")
 DATED_NAMES = frozenset(
-    {"logical_date", "ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz", "data_interval_start"}
-    | {"data_interval_end", "prev_data_interval_start_success", "prev_data_interval_end_success"}
+    {*DATE_TEXTS, "logical_date", "data_interval_start", "data_interval_end"}
+    | {"prev_data_interval_start_success", "prev_data_interval_end_success"}
 )
 # What to write in place of each name that Airflow 3 took out of the context.
 REMOVED_NAMES = {
@@ -32,6 +34,8 @@ AIRFLOW_NAMES = frozenset(
     | DATED_NAMES
     | REMOVED_NAMES.keys()
 )
+# Python's functions whose filters have other names.
+FILTER_FOR = {"len": "length", "str": "string", "sorted": "sort"}
 
 EXPRESSION = re.compile(r"\{\{(?!\{)[-+]?(.{1,400}?)-?\}\}", re.DOTALL)
 _TAG = re.compile(EXPRESSION.pattern + r"|\{%-?\s*(?:if|for\s[\w, ]+?\sin)\s(.{1,400}?)-?%\}", re.DOTALL)

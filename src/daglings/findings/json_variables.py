@@ -2,11 +2,12 @@
 
 import ast
 
+from daglings.findings.backend import in_secrets_file
 from daglings.findings.case import Case
 from daglings.findings.code import inside, last_name
 from daglings.findings.evidence import Turn
 from daglings.findings.kind import Hits, finding
-from daglings.findings.lookups import asked_at, in_secrets_file, missed, on_hand
+from daglings.findings.lookups import asked_at, missed, on_hand
 from daglings.findings.values import ABOUT_TEXT
 
 
@@ -38,7 +39,7 @@ def variable_not_text(case: Case, turn: Turn) -> Hits:
                 asked_at(case, turn, lookup),
                 f"The variables file has `{lookup.name}` as a nested object. Airflow needs text there, and "
                 "reports anything else as not found.",
-                "In the file, write the value as one string of JSON.",
+                "In the file, write the value as one string of JSON. In YAML, a `|` before the block does that.",
             )
 
 

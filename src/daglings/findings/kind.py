@@ -9,7 +9,8 @@ from daglings.findings.evidence import Turn
 from daglings.record import Place
 
 # Each is the place of a mistake, what was done, and how to mend it. One with no place is dropped.
-Hits = Iterator[tuple[Place | None, str, str]]
+# A fourth item is the lesson that teaches the fix, where that is not the kind's own.
+Hits = Iterator[tuple[Place | None, str, str] | tuple[Place | None, str, str, int]]
 Scope = Literal["failure", "task", "run"]
 
 

@@ -16,6 +16,19 @@ _OLD_CODE = re.compile(
     re.M,
 )
 _OLD_ERROR = re.compile("unexpected keyword|Invalid arguments|No module named 'airflow|cannot import name")
+# ruff's words for a deprecation say both that a name is removed and that it works, and name versions to install.
+_REWORDINGS = {
+    r" is (removed|deprecated)[^;]*; It still works.*": " still works in Airflow 3, but is due to be removed",
+    r"^Install `apache-airflow-providers-standard\S+ and use": "Use",
+    r"^(`\w+`) has been moved to (`[\w.]+`) since.*": r"Import \1 from \2",
+}
+_NO_ADVICE = "Remove it, or look for what took its place in Airflow's guide to upgrading."
+
+
+def _plainer(words: str) -> str:
+    for pattern, replacement in _REWORDINGS.items():
+        words = re.sub(pattern, replacement, words)
+    return words.rstrip(";.") + "."
 
 
 def _import_of(case: Case, file: str, message: str) -> Place | None:
@@ -43,13 +56,5 @@ def airflow_2_leftover(case: Case, turn: Turn) -> Hits:
     for file, text in case.evidence.modules.items():
         if file != GRADER_DAG and (file in failing or _OLD_CODE.search(text)):
             for line, message, advice in case.evidence.lint(text):
-                yield (
-                    _import_of(case, file, message) or Place(file, line),
-                    message.rstrip(";.") + ".",
-                    re.sub(r"^Install `apache-airflow-providers-standard\S+ and use", "Use", advice).rstrip(
-                        "."
-                    )
-                    + "."
-                    if advice
-                    else "Replace it: Airflow's guide to upgrading to Airflow 3 lists what took its place.",
-                )
+                place = _import_of(case, file, message) or Place(file, line)
+                yield place, _plainer(message), _plainer(advice or _NO_ADVICE)

@@ -1,29 +1,17 @@
 """Variables and connections that are not found, or are not the ones meant. No value of theirs is ever shown."""
 
-import contextlib
 import re
 from typing import Any
 from urllib.parse import urlsplit
 
-import yaml
-
 from daglings.findings import jinja
+from daglings.findings.backend import in_secrets_file, misspelt_settings
 from daglings.findings.case import Case, closest
 from daglings.findings.evidence import Lookup, Turn
 from daglings.findings.kind import Hits, finding
 from daglings.record import Place
 
 _PREFIXES = {"variable": "AIRFLOW_VAR_", "connection": "AIRFLOW_CONN_"}
-
-
-def in_secrets_file(case: Case, what: str) -> dict[str, Any]:
-    file = getattr(case.evidence.inputs, f"{what}s_file")
-    if file and file.name.endswith(".env"):
-        return dict(re.findall(r"^([^#=\s]+)=(.*)", file.text, re.M))
-    with contextlib.suppress(yaml.YAMLError):
-        if file and isinstance(content := yaml.safe_load(file.text), dict):
-            return {str(name): value for name, value in content.items()}
-    return {}
 
 
 def on_hand(case: Case, what: str) -> dict[str, Any]:
@@ -85,7 +73,7 @@ def name_not_found(case: Case, turn: Turn) -> Hits:
     for lookup in missed(turn):
         name, what = lookup.name, lookup.what
         known = on_hand(case, what)
-        if name in known or "{{" in name or name.partition(".")[0] in known:
+        if name in known or "{{" in name or name.partition(".")[0] in known or misspelt_settings(case):
             continue
         written = "\n".join([case.all_code, *case.templates])
         is_fatal = name in turn.failure.message and re.search("not found|isn't defined", turn.failure.message)
@@ -110,7 +98,12 @@ def name_not_found(case: Case, turn: Turn) -> Hits:
                 "Rename the environment variable.",
             )
         elif is_fatal and not case.evidence.graded:
-            default = f" Or give a default: `var.value.get({name!r}, ...)`." if what == "variable" else ""
+            getter = re.search(r"var\.(value|json)|Variable(?=\.get)", case.site_text(lookup.site))
+            default = (
+                f" Or give a default: `{getter[0]}.get({name!r}, ...)`."
+                if getter and what == "variable"
+                else ""
+            )
             yield (
                 place,
                 f"This run has no {what} called `{name}`.",

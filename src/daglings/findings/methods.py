@@ -3,6 +3,7 @@
 import ast
 import re
 
+from daglings.findings import jinja
 from daglings.findings.case import Case, class_name, closest
 from daglings.findings.code import Function, inside, is_operator, last_name
 from daglings.findings.evidence import Turn
@@ -53,7 +54,8 @@ def callable_was_called(case: Case, turn: Turn) -> Hits:
             refused = "callable" in turn.failure.message and failed_at in case.code.span(
                 case.code.parent(word) or word
             )
-            if refused or f"{name}() missing" in turn.failure.message:
+            met_jinja = any(tag in turn.failure.message for tag in jinja.tags(case.code.source(word)))
+            if refused or met_jinja or f"{name}() missing" in turn.failure.message:
                 yield (
                     case.code.place(word),
                     f"The brackets call `{name}` while the file is parsed. The operator gets its result, "
@@ -71,7 +73,7 @@ def arguments_do_not_fit(case: Case, turn: Turn) -> Hits:
     if found and turn.function and not turn.failure.site:
         is_text = isinstance(turn.task.templates.get("op_args"), str)
         yield (
-            case.code.place(case.code.argument(turn.task.place, "op_args")) or turn.task.place,
+            case.argument_place(turn.task, "op_args"),
             "`op_args` is a string, so each of its letters became an argument."
             if is_text
             else f"The task's arguments do not fit `{found[1]}`, which {found[2]}.",

@@ -20,12 +20,13 @@ _CLOSING = """\
 ## Adding a kind
 
 1. Write a function with `@finding` on it, in its family's module under `src/daglings/findings/`. Its name is the
-   kind, and its docstring is the cause. It yields a place, a message and a fix.
+   kind, and its docstring is the cause. It yields a place, a message and a fix, and then a lesson's number if
+   that fix is taught in another lesson than the kind's.
 2. Add a mistake and its right twin to a file in `tests/findings/variations/`.
 3. Run `python -m daglings.findings.page > docs/findings.md`, which writes this page.
 
 A line gets one finding, from the first kind that claims it. Pass any value through `case.show`, which masks secrets.
-An exception in a kind is kept in the record's `finding_faults` and changes nothing else.
+An exception in a kind is kept in the record's `finding_faults` and changes no mark, but `daglings verify` fails on it.
 """
 
 

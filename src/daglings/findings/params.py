@@ -45,6 +45,9 @@ def param_not_found(case: Case, turn: Turn) -> Hits:
             f"`dag_run.conf` holds only what this run was started with, and not the default of `{name}`."
         )
         fix = f"Read `{name}` from `params`, which has the conf laid over the defaults."
+    elif name in turn.names and name in jinja.DATED_NAMES | {"run_id"}:
+        message = f"`{name}` is not in `{owner}`. It is a name of its own in the context."
+        fix = f"Write just `{name}`." if turn.failure.type != "KeyError" else "Take it from the context."
     elif meant := closest(name, turn.params):
         message, fix = (
             f"There is no param called `{name}`, but there is `{meant}`.",

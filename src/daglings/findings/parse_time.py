@@ -20,9 +20,10 @@ def lookup_at_parse_time(case: Case, turn: Turn) -> Hits:
         place = case.place(turn, lookup.site)
         statement = case.code.statement(place)
         function = case.code.function_around(statement) if statement else None
-        owner = getattr(case.code.parent(function), "bases", ())
+        bases = [last_name(base) for base in getattr(case.code.parent(function), "bases", ())]
+        is_hook = any(base.endswith("Hook") for base in bases)
         in_constructor = (
-            function and function.name == "__init__" and any(is_operator(last_name(base)) for base in owner)
+            function and function.name == "__init__" and (is_hook or any(map(is_operator, bases)))
         )
         # A grader's DAG may call the learner's functions at its top level.
         if function and not in_constructor and GRADER_DAG in case.evidence.modules:
@@ -33,11 +34,15 @@ def lookup_at_parse_time(case: Case, turn: Turn) -> Hits:
         else:
             message += "which Airflow does again and again, long before any run."
         if in_constructor:
-            fix = "Only store the name in `__init__`, and fetch it in `execute`."
+            later, lesson = ("the method that needs it", 11) if is_hook else ("`execute`", 10)
+            yield place, message, f"Only store the name in `__init__`, and fetch it in {later}.", lesson
         else:
             accessor = "var.value" if lookup.what == "variable" else "conn"
-            fix = f"Fetch it inside a task, or in a template with `{accessor}[{lookup.name!r}]`."
-        yield place, message, fix
+            yield (
+                place,
+                message,
+                f"Fetch it inside a task, or in a template with `{accessor}[{lookup.name!r}]`.",
+            )
 
 
 @finding("run", 8, "`'XComArg' object is not iterable`, or `no context was found`, as the file loads")

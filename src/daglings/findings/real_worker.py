@@ -1,6 +1,7 @@
 """What passes under `dag.test()` and fails on a real worker."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from daglings.findings.case import Case
@@ -15,11 +16,14 @@ _CHANGERS = {"append", "extend", "add", "update", "insert", "setdefault"}
 def database_used_in_task(case: Case, turn: Turn) -> Hits:
     """Airflow 3 keeps task code away from its database, but `dag.test()` does not."""
     if turn.database_use:
+        fix = "Ask through the context, as with `ti.get_dr_count(...)` or `ti.xcom_pull(...)`, or use the REST API."
+        if model := re.search(r"\b(Connection|Variable)\b", case.site_text(turn.database_use)):
+            fix = f"Import `{model[1]}` from `airflow.sdk`, and call `{model[1]}.get(...)`."
         yield (
             case.place(turn, turn.database_use),
             f"`{turn.task.task_id}` queries Airflow's own database. That works under `dag.test()`, and a real "
             "Airflow 3 worker refuses it.",
-            "Ask through the context, as with `ti.get_dr_count(...)` or `ti.xcom_pull(...)`, or use the REST API.",
+            fix,
         )
 
 

@@ -59,7 +59,7 @@ def soft_fail_skipped_everything(case: Case, turn: Turn) -> Hits:
         and all(task.state == "skipped" for task in case.run.tasks)
     ):
         yield (
-            case.code.place(case.code.argument(turn.task.place, "soft_fail")) or turn.task.place,
+            case.argument_place(turn.task, "soft_fail"),
             f"`{turn.task.task_id}` gave up, and `soft_fail` made that a skip. The run is green, and did nothing.",
             "Remove `soft_fail` if somebody should hear that the wait was in vain.",
         )

@@ -6,7 +6,8 @@ from daglings.findings.case import Case
 from daglings.findings.evidence import Turn
 from daglings.findings.kind import Hits, finding
 from daglings.findings.quoting import active_positions
-from daglings.findings.shell_text import command_place
+from daglings.findings.shell_text import command_place, command_rendering
+from daglings.findings.values import unprotected_literal
 
 _SET_BY_BASH = {"PATH", "PWD", "OLDPWD", "SHELL", "SHLVL", "TERM", "HOSTNAME", "UID", "IFS", "_"}
 _NOT_THERE = re.compile(
@@ -23,13 +24,16 @@ def env_replaces_environment(case: Case, turn: Turn) -> Hits:
         turn.shell.command,
         case.evidence.environment.keys() - turn.shell.own_env.keys() - _SET_BY_BASH,
     )
+    rendering = command_rendering(turn)
+    # A `$` that came in with a pasted value is another mistake.
+    written = rendering.template if rendering else command
     # With a fallback, as in ${NAME:-none}, the command expects that the name may be missing.
     for used in re.finditer(r"\$(?:\{(\w+)\}|(\w+))", command):
         name = used[1] or used[2]
         is_own = re.search(rf"\b{name}=|\b(for|read)\b[^;\n$]*\b{name}\b", command)
-        if name in lost and not is_own and used.start() in active_positions(command):
+        if name in lost and used[0] in written and not is_own and used.start() in active_positions(command):
             yield (
-                case.code.place(case.code.argument(turn.task.place, "env")) or turn.task.place,
+                case.argument_place(turn.task, "env"),
                 f"`env` replaces the whole environment, so `${name}` is empty in this command.",
                 "Add `append_env=True`.",
             )
@@ -49,6 +53,22 @@ def variable_in_single_quotes(case: Case, turn: Turn) -> Hits:
                 command_place(case, turn, uses[0].start(), uses[0][0]),
                 f"`${name}` is inside single quotes, so the shell left it as text.",
                 "Use double quotes.",
+            )
+
+
+@finding("task", 7, "The output has `$NAME`, from a value in `env`")
+def env_value_not_expanded(case: Case, turn: Turn) -> Hits:
+    """No shell reads the values in `env`, so a `$NAME` there is only text."""
+    written = turn.task.templates.get("env")
+    for value in written.values() if turn.shell and isinstance(written, dict) else ():
+        found = re.search(r"\$\{?(\w+)\}?", str(value))
+        if found and found[1] in case.evidence.environment and found[0] in "\n".join(turn.task.output):
+            # A value that is marked as literal is meant to arrive as it is.
+            node = unprotected_literal(case, turn, found[0], str(value))
+            yield (
+                case.line_in(node, found[0]) if node else None,
+                f"`{found[0]}` is in a value of `env`. No shell expands those, so the command got it as text.",
+                f"Add `append_env=True`, and read `${found[1]}` in the command itself.",
             )
 
 
@@ -88,4 +108,5 @@ def relative_path_in_temporary_folder(case: Case, turn: Turn) -> Hits:
             command_place(case, turn, command.index(name), name),
             f"{case.show(name)} {where}, but each command starts in a new, empty folder.",
             fix,
+            4 if command.strip() == name else 7,
         )

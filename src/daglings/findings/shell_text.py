@@ -13,7 +13,6 @@ from daglings.findings.quoting import active_positions
 from daglings.findings.values import expression_for, origin, parts, pasted
 from daglings.record import Place
 
-_USE_ENV = 'Pass it in `env={"VALUE": ...}` with `append_env=True`, and write `"$VALUE"` in the command.'
 _SYNTAX_ERROR = re.compile("syntax error|unexpected EOF|command not found|bad substitution")
 
 
@@ -64,6 +63,17 @@ def _outside_text(case: Case, turn: Turn, whole: str) -> list[tuple[int, str]]:
     ]
 
 
+def _safe_way(rendering: Rendering, written: str) -> str:
+    """One environment variable cannot stand for each item of a loop."""
+    item = written.strip("{}- ")
+    if not re.search(rf"\bfor\s+{re.escape(item)}\s+in\b[^%\n]*%\}}", rendering.template):
+        return 'Pass it in `env={"VALUE": ...}` with `append_env=True`, and write `"$VALUE"` in the command.'
+    return (
+        'Give the DAG `user_defined_filters={"quote": shlex.quote}`, and write '
+        f"`{{{{ {item} | quote }}}}` with no other quotes round it."
+    )
+
+
 def _place(case: Case, turn: Turn, value: _Pasted) -> Place | None:
     if value.site:
         return case.place(turn, value.site, value.written)
@@ -97,7 +107,7 @@ def value_ran_in_shell(case: Case, turn: Turn) -> Hits:
                 _place(case, turn, value),
                 f"{case.show(written) if written else 'This'} pasted {'a value' if is_secret else case.show(text)} "
                 f"from {source.source} into the command, and the shell read {part} as code.",
-                _USE_ENV,
+                _safe_way(rendering, written),
             )
             # Once a quote is out of step, nothing can be said of the later values.
             return
@@ -127,5 +137,7 @@ def value_split_by_shell(case: Case, turn: Turn) -> Hits:
                 _place(case, turn, value),
                 f"The value of {case.show(value.written) if value.written else 'this'} has a space in it and is "
                 f"not in quotes, so the shell took it for {len(words)} words.",
-                "Put double quotes round it." if value.written.startswith("$") else _USE_ENV,
+                "Put double quotes round it."
+                if value.written.startswith("$")
+                else _safe_way(rendering, value.written),
             )

@@ -26,8 +26,11 @@ def _where(case: Case, turn: Turn, name: str) -> Place | None:
 def _is_plain_value(turn: Turn, name: str) -> bool:
     if turn.failure.site and turn.failure.site.template:
         return False
-    in_dict = any(name in value.values() for value in turn.task.templates.values() if isinstance(value, dict))
-    return bool(re.search(r"\s|\{\{", name)) or (in_dict and "BashOperator" in turn.task.lineage)
+    return bool(re.search(r"\s|\{\{", name)) or _is_in_env(turn, name)
+
+
+def _is_in_env(turn: Turn, name: str) -> bool:
+    return "BashOperator" in turn.task.lineage and name in parts(turn.task.templates.get("env"))
 
 
 @finding("failure", 10, "`TemplateNotFound` for a value that is no file name at all")
@@ -46,18 +49,23 @@ def value_taken_for_file(case: Case, turn: Turn) -> Hits:
     """A value that ends in one of the operator's `template_ext` is the name of a template to load."""
     name = _missing(turn)
     if name and _is_plain_value(turn, name) and not isinstance(turn.task.settings.get("template_ext"), str):
-        if jinja.EXPRESSION.sub("x", name).split() == [jinja.EXPRESSION.sub("x", name)] and "{{" in name:
+        ending = name[name.rfind(".") :]
+        if ending in case.code.source(case.code.member(class_name(turn.task), "template_ext")):
+            fix = (
+                f"Take `{ending}` out of `template_ext`, or keep it off the end of a template field's value."
+            )
+        elif "{{" in name and not re.search(r"\s", jinja.EXPRESSION.sub("x", name)):
             fix = (
                 "A template's file name is not rendered. Choose a file with `{% include %}`. If this is "
-                "not a template's name, write its ending as Jinja, as in `{{ '.sh' }}`."
-            ).replace(".sh", f".{name.rpartition('.')[2]}")
-        elif " " in name:
+                f"not a template's name, write its ending as Jinja, as in `{{{{ {ending!r} }}}}`."
+            )
+        elif " " in name and ("{{" in name or not _is_in_env(turn, name)):
             fix = "End the value with a space, or give only the file's name to have it rendered."
         else:
             fix = "Wrap the value in `literal()`."
         yield (
             _where(case, turn, name),
-            f"{case.show(name)} ends in `.{name.rpartition('.')[2]}`, so Airflow took all of it for the name "
+            f"{case.show(name)} ends in `{ending}`, so Airflow took all of it for the name "
             "of a template file.",
             fix,
         )

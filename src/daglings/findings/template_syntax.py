@@ -2,6 +2,7 @@
 
 import re
 
+from daglings.findings import jinja
 from daglings.findings.case import Case, closest
 from daglings.findings.evidence import Site, Turn
 from daglings.findings.kind import Hits, finding
@@ -52,7 +53,9 @@ def braces_not_for_jinja(case: Case, turn: Turn) -> Hits:
     # Go's `{{json .State}}` happens to be valid Jinja, and fails only when it is rendered.
     site = turn.failure.site if turn.failure.message == "'json' is undefined" else _unreadable(turn)
     if site and (found := _FOREIGN.search(site.text)):
-        what = "The `{#` in it opens a Jinja comment" if "{#" in found[0][:3] else "Jinja reads it first"
+        what = (
+            "The `{#` in it opens a Jinja comment" if found[0].startswith("${#") else "Jinja reads it first"
+        )
         yield (
             case.place(turn, site, found[0]),
             f"{case.show(found[0])} is not meant for Jinja. {what}, and fails.",
@@ -70,11 +73,12 @@ def unknown_filter(case: Case, turn: Turn) -> Hits:
             fix = f"It is a macro, so call it: `macros.{name}(...)`."
         elif name in case.run.settings.get("user_defined_macros", ()):
             fix = f"You gave it as a macro, so call it, `{name}(...)`, or move it to `user_defined_filters`."
-        elif meant := {"len": "length", "str": "string"}.get(name) or closest(name, filters):
+        elif meant := jinja.FILTER_FOR.get(name) or closest(name, filters):
             fix = f"Write `{meant}`."
         else:
             fix = "Use one that exists, or add yours to the DAG's `user_defined_filters`."
-        yield case.failure_place(turn, name), f"Jinja has no filter called `{name}`.", fix
+        lesson = 6 if "user_defined" in fix else 2
+        yield case.failure_place(turn, name), f"Jinja has no filter called `{name}`.", fix, lesson
 
 
 @finding("failure", 2, "`Unexpected end of template`")

@@ -8,6 +8,7 @@ from daglings.findings.case import Case
 from daglings.findings.code import Code, inside, last_name, text_of
 from daglings.findings.evidence import Turn
 from daglings.findings.kind import Hits, finding
+from daglings.record import Place
 
 _TEXT_METHODS = {
     "upper",
@@ -61,14 +62,21 @@ def python_on_template(case: Case, turn: Turn) -> Hits:
     """Python handles the template's text before Jinja has rendered it."""
     for tag in jinja.tags(turn.failure.message)[:1]:
         if not turn.lookups and not turn.failure.message.startswith(("Invalid arguments", "f-string")):
-            yield (
-                case.line_in(node, tag)
-                if (node := _failing_literal(case, turn, tag))
-                else case.failure_place(turn),
+            message = (
                 f"Python was handed the text {case.show(tag)} while the file was parsed. Jinja fills it in "
-                "only later, in a template field, when the task runs.",
-                _TOO_EARLY_FIX,
+                "only later, in a template field, when the task runs."
             )
+            place = case.failure_place(turn)
+            statement = case.code.statement(place)
+            if statement and getattr(case.code.function_around(statement), "name", "") == "__init__":
+                yield (
+                    place,
+                    message,
+                    "Only store the argument in `__init__`, and work on it in `execute`.",
+                    10,
+                )
+            else:
+                yield _handed_over_at(case, turn, tag) or place, message, _TOO_EARLY_FIX
     if "{{" not in case.all_code:
         return
     code = case.code
@@ -76,7 +84,10 @@ def python_on_template(case: Case, turn: Turn) -> Hits:
     for name in code.all(ast.Name):
         reads.setdefault(name.id, []).append(name)
     for literal, text in code.strings.items():
-        if not jinja.is_one_expression(text):
+        # Any text may be worked on around its tags, but a `replace` that finds nothing was meant for a value.
+        if "{{" not in text or not (
+            jinja.is_one_expression(text) or last_name(code.parent(literal)) == "replace"
+        ):
             continue
         uses: list[ast.expr] = [literal]
         if isinstance(assignment := code.parent(literal), ast.Assign):
@@ -93,9 +104,12 @@ def python_on_template(case: Case, turn: Turn) -> Hits:
                 )
 
 
-def _failing_literal(case: Case, turn: Turn, tag: str) -> ast.Constant | None:
-    statement = case.code.statement(case.failure_place(turn))
-    return next((node for node in inside(statement, ast.Constant) if tag in (text_of(node) or "")), None)
+def _handed_over_at(case: Case, turn: Turn, tag: str) -> Place | None:
+    """The literal in the statement that failed, or the one that is given to a call of a `python_callable`."""
+    called = (word.value for word in case.code.all(ast.keyword) if word.arg == "python_callable")
+    holders = [case.code.statement(case.failure_place(turn)), *called]
+    literals = (node for holder in holders for node in inside(holder, ast.Constant))
+    return next((case.line_in(node, tag) for node in literals if tag in (text_of(node) or "")), None)
 
 
 @finding("run", 10, "`'retries' type must be int, not str`")
@@ -119,13 +133,20 @@ def constructor_changes_template(case: Case, turn: Turn) -> Hits:
     for field, stored in task.templates.items() if task.error else ():
         argument = code.argument(task.place, field)
         written = jinja.tags(text_of(argument.value) or "") if argument else []
-        if not written or not isinstance(stored, str) or written[0] in stored:
+        if not written or not isinstance(stored, str):
             continue
         for target in code.attribute_uses(task.operator, field, ast.Store):
             value, function = getattr(code.parent(target), "value", None), code.function_around(target)
-            if function and function.name == "__init__" and isinstance(value, ast.Call | ast.Subscript):
-                yield (
-                    code.place(target),
-                    f"`__init__` runs before rendering, so this turned {case.show(written[0])} into {case.show(stored)}.",
-                    f"Only store it here, as `self.{field} = {field}`, and do the work in `execute`.",
-                )
+            if not function or function.name != "__init__" or not isinstance(value, ast.Call | ast.Subscript):
+                continue
+            if written[0] not in stored:
+                effect = f"turned {case.show(written[0])} into {case.show(stored)}"
+            elif last_name(value) in _TEXT_METHODS:
+                effect = f"works on the text {case.show(written[0])}, and not on its value"
+            else:
+                continue
+            yield (
+                code.place(target),
+                f"`__init__` runs before rendering, so this {effect}.",
+                f"Only store it here, as `self.{field} = {field}`, and do the work in `execute`.",
+            )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from daglings.findings import jinja
 from daglings.findings.case import Case, class_name, listing
-from daglings.findings.code import inside, last_name
+from daglings.findings.code import inside, last_name, text_of
 from daglings.findings.evidence import Held, Turn
 from daglings.findings.kind import Hits, finding
 from daglings.findings.values import said, unprotected_literal
@@ -74,7 +74,10 @@ def not_a_template_field(case: Case, turn: Turn) -> Hits:
             continue
         given = inside(case.code.argument(turn.task.place, name), ast.Constant)
         place = case.line_in(next((one for one in given if tag in str(one.value)), node), tag)
-        if is_inherited and (declared := case.code.member(owner, "template_fields")):
+        place = case.or_in_class(place, owner, "template_fields")
+        above = (case.code.member(one.name, "template_fields") for one in case.code.lineage(owner)[1:])
+        is_listed_above = any(text_of(entry) == name for one in above for entry in inside(one, ast.Constant))
+        if (is_inherited or is_listed_above) and (declared := case.code.member(owner, "template_fields")):
             place = case.code.place(declared)
             fix = f"This list replaces the parent's. Extend that: `(*{turn.task.lineage[1]}.template_fields, ...)`."
         elif owner in case.code.classes:
@@ -116,3 +119,19 @@ def out_of_jinjas_reach(case: Case, turn: Turn) -> Hits:
                     f"{case.show(tag)} is in {what}, which Airflow does not render.",
                     fix,
                 )
+
+
+@finding("failure", 10, "`FrozenInstanceError: cannot assign to field ...`")
+def frozen_template_object(case: Case, turn: Turn) -> Hits:
+    """Rendering assigns to each template field, which a frozen class forbids."""
+    if turn.failure.type != "FrozenInstanceError" or turn.failure.site:
+        return
+    for name, owner in case.code.classes.items():
+        fields = map(text_of, inside(case.code.member(name, "template_fields"), ast.Constant))
+        options = (word for decorator in owner.decorator_list for word in inside(decorator, ast.keyword))
+        if any(f"'{field}'" in turn.failure.message for field in fields):
+            yield (
+                case.code.place(next((word for word in options if word.arg == "frozen"), None)),
+                f"`{name}` is frozen, and Airflow renders a template field by assigning to it.",
+                "Remove `frozen=True`.",
+            )

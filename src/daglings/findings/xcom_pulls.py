@@ -160,10 +160,25 @@ def nothing_pushed(case: Case, turn: Turn) -> Hits:
         wanted = f"so `{turn.task.task_id}` gets `None` from it."
         if source.settings.get("do_xcom_push") is False:
             yield (
-                case.code.place(case.code.argument(source.place, "do_xcom_push")) or source.place,
+                case.argument_place(source, "do_xcom_push"),
                 f"`{source.task_id}` has `do_xcom_push=False`, {wanted}",
                 "Remove that argument.",
             )
+            continue
+        if "BaseSensorOperator" in source.lineage:
+            is_needed = pull.site or turn.failure.type == "TypeError"
+            if (
+                is_needed
+                and function
+                and function.name != "execute"
+                and "PokeReturnValue" not in case.all_code
+            ):
+                yield (
+                    case.code.place(function),
+                    f"A sensor takes what `{function.name}` returns only as a yes or a no, {wanted}",
+                    "Return `PokeReturnValue(is_done=..., xcom_value=...)`.",
+                    14,
+                )
             continue
         # Passing an empty result is also a way to order tasks, so it has to have been missed.
         is_missed = pull.site or "None" in f"{turn.task.output} {turn.task.xcom} {turn.failure.message}"

@@ -18,11 +18,12 @@ from daglings.engine.worker import private
 from daglings.engine.worker.folder import RunFolder
 from daglings.engine.worker.witness import Witness
 from daglings.findings.evidence import Evidence, Lint
+from daglings.findings.jinja import DATE_TEXTS
 from daglings.findings.values import parts
 from daglings.record import RUN_FOLDER, Request, Run
 
 _MACROS = frozenset(name for name in dir(macros) if name.islower() and name[0] != "_") - {"annotations"}
-_FILTERS = frozenset({*FILTERS, "ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz"})
+_FILTERS = frozenset({*FILTERS, *DATE_TEXTS})
 _RUFF = (find_ruff_bin(), "check", "--isolated", "--no-cache", "--output-format=json")
 _RULES = "--select=AIR301,AIR302,AIR303,AIR311,AIR312"
 _MOST_FOLDERS = 200
@@ -45,7 +46,7 @@ def explained(record: Run, request: Request, folder: RunFolder, witness: Witness
             modules={name: record.sources[name] for name in sorted(modules & record.sources.keys())},
             parsing=witness.parsing,
             turns=witness.turns,
-            environment=dict(os.environ) if witness.turns else {},
+            environment=dict(os.environ),
             macros=_MACROS,
             filters=_FILTERS,
             faults=witness.faults,
