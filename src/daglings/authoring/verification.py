@@ -52,6 +52,8 @@ def _problem(exercise: Exercise, trial: Trial) -> str | None:
         return (
             f"{trial.label} could not be graded{f' by {trial.only}' if trial.only else ''}: {result.message}"
         )
+    if result.finding_faults:
+        return f"Daglings failed while looking for findings in {trial.label}:\n{result.finding_faults[0]}"
     if trial.should_pass and (result.status != "passed" or result.findings):
         return f"{trial.label} must pass, with no finding, on seed {trial.seed}:\n{result_text(result)}"
     if not trial.should_pass and result.status == "passed":
