@@ -17,7 +17,7 @@ def test_the_look_up_page_is_current():
 @pytest.mark.parametrize(
     ("target", "kinds"),
     [
-        ("findings.sensors._is_sensor", ["braces-eaten"]),
+        ("findings.sensors.is_sensor", ["braces-eaten"]),
         ("engine.worker.inspecting.held_braces", ["braces-eaten"]),
         ("findings.Case", []),
     ],

@@ -50,15 +50,18 @@ def test_the_mistake_is_named_at_its_line(explain, name):
     assert case.get("says", "") in f"{found.message} {found.fix} Lesson {found.lesson}."
 
 
-@pytest.mark.parametrize("name", CASES)
+def twin_of(case):
+    files = {file: text.replace(*case.get("fix", ("", ""))) for file, text in files_of(case).items()}
+    return files, inputs_of(case, "fixed_inputs"), case.get("graded", False), case.get("state", "success")
+
+
+# Several mistakes have the same right twin, which needs only one run.
+@pytest.mark.parametrize("name", list({repr(twin_of(case)): name for name, case in CASES.items()}.values()))
 def test_right_code_has_no_finding(explain, name):
-    case = CASES[name]
-    files = files_of(case)
-    if "fix" in case:
-        files = {file: text.replace(*case["fix"]) for file, text in files.items()}
-    run = explain(files, inputs_of(case, "fixed_inputs"), graded=case.get("graded", False))
+    files, inputs, graded, state = twin_of(CASES[name])
+    run = explain(files, inputs, graded=graded)
     assert run.findings == []
-    assert run.state == case.get("state", "success")
+    assert run.state == state
 
 
 def test_every_kind_has_a_case():

@@ -163,6 +163,10 @@ def class_name(task: TaskRun) -> str:
     return task.lineage[0] if task.lineage else ""
 
 
+def is_sensor(task: TaskRun) -> bool:
+    return "BaseSensorOperator" in task.lineage
+
+
 def _line_with(site: Site, fragment: str) -> Site:
     """Jinja gives the first line of a tag that covers several, so look at the later lines first."""
     lines = enumerate((site.template or "").split("\n"), start=1)

@@ -34,6 +34,11 @@ def parameters(function: Function) -> list[ast.arg]:
     return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
 
 
+def returns_a_value(function: Function) -> bool:
+    values = (node.value for node in inside(function, ast.Return))
+    return any(value and getattr(value, "value", True) is not None for value in values)
+
+
 def text_of(node: ast.AST | None) -> str | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 

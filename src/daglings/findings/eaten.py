@@ -8,7 +8,6 @@ from daglings.findings.case import Case
 from daglings.findings.code import Code, inside, text_of
 from daglings.findings.evidence import Turn
 from daglings.findings.kind import Hits, finding
-from daglings.findings.shell_text import command_rendering
 from daglings.findings.values import said, unprotected_literal
 from daglings.record import Place
 
@@ -86,7 +85,7 @@ def single_braces(case: Case, turn: Turn) -> Hits:
 @finding("task", 3, "A command prints `{NAME}`, and not the value of your Python name")
 def missing_f(case: Case, turn: Turn) -> Hits:
     """Python fills in single braces only in an f-string."""
-    if not (rendering := command_rendering(turn)):
+    if not (rendering := turn.command):
         return
     for found in re.finditer(r"(?<![{$%])\{(\w+)\}(?!\})", rendering.template):
         if found[0] not in said(turn):

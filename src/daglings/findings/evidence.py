@@ -39,6 +39,10 @@ class Rendering:
     def site(self, line: int = 1) -> Site:
         return Site(None, line, self.template)
 
+    def site_at(self, position: int) -> Site:
+        """The line of a position in the template."""
+        return self.site(self.template.count("\n", 0, position) + 1)
+
 
 class Pull(NamedTuple):
     """An XCom pull from this run. It has no site if Airflow made it, for a task's `output`."""
@@ -110,6 +114,12 @@ class Turn:
     lookups: list[Lookup] = field(default_factory=list)
     shell: Shell | None = None
     database_use: Site | None = None
+
+    @property
+    def command(self) -> Rendering | None:
+        """The rendering that gave the shell its command."""
+        text = self.shell and self.shell.command
+        return next((one for one in reversed(self.renderings) if text and one.result == text), None)
 
 
 @dataclass(kw_only=True)

@@ -4,7 +4,7 @@ import ast
 import re
 
 from daglings.findings import jinja
-from daglings.findings.case import Case, class_name, closest
+from daglings.findings.case import Case, class_name, closest, is_sensor
 from daglings.findings.code import Function, inside, is_operator, last_name
 from daglings.findings.evidence import Turn
 from daglings.findings.kind import Hits, finding
@@ -30,7 +30,7 @@ def method_missing(case: Case, turn: Turn) -> Hits:
     ):
         return
     name = class_name(turn.task)
-    wanted = "poke" if "BaseSensorOperator" in turn.task.lineage else "execute"
+    wanted = "poke" if is_sensor(turn.task) else "execute"
     if (owner := case.code.classes.get(name)) and not case.code.member(name, wanted):
         methods = {node.name: node for node in inside(owner, ast.FunctionDef)}
         slip = methods.get(wanted) or methods.get(closest(wanted, methods, 0.6) or "run")

@@ -2,21 +2,16 @@
 
 import ast
 
-from daglings.findings.case import Case
-from daglings.findings.code import inside
+from daglings.findings.case import Case, is_sensor
+from daglings.findings.code import inside, returns_a_value
 from daglings.findings.evidence import Turn
 from daglings.findings.kind import Hits, finding
-from daglings.findings.xcom_pulls import returns_a_value
-
-
-def _is_sensor(turn: Turn) -> bool:
-    return "BaseSensorOperator" in turn.task.lineage
 
 
 @finding("task", 14, "A sensor times out, though its condition holds")
 def sensor_returns_nothing(case: Case, turn: Turn) -> Hits:
     """The sensor's function has no `return`, so every poke means "not yet"."""
-    if not _is_sensor(turn) or turn.task.state == "success" or turn.failure.site:
+    if not is_sensor(turn.task) or turn.task.state == "success" or turn.failure.site:
         return
     function = case.function(turn)
     if function and function.name != "execute" and not returns_a_value(function):

@@ -9,7 +9,7 @@ from daglings.findings.case import Case
 from daglings.findings.evidence import Rendering, Turn
 from daglings.findings.kind import Hits, finding
 from daglings.findings.quoting import active_positions, commands
-from daglings.findings.shell_text import command_place, command_rendering
+from daglings.findings.shell_text import command_place
 
 # These take a command as their arguments, so a loop may chain them on purpose.
 _WRAPPERS = {"env", "flock", "nice", "nohup", "ssh", "sudo", "time", "timeout", "xargs"}
@@ -28,7 +28,7 @@ def _starts(rendering: Rendering, text: str) -> list[int]:
 @finding("task", 3, "A loop's commands come out as one, such as `echo a echo b`")
 def commands_run_together(case: Case, turn: Turn) -> Hits:
     """A Jinja loop only repeats text, and nothing in this one ends a command."""
-    if not (rendering := command_rendering(turn)) or "endfor" not in rendering.template:
+    if not (rendering := turn.command) or "endfor" not in rendering.template:
         return
     command = rendering.result
     for loop in jinja.tree(rendering.template).find_all(nodes.For):
@@ -53,7 +53,7 @@ def commands_run_together(case: Case, turn: Turn) -> Hits:
 @finding("task", 4, "`--option: command not found`, in a command that covers several lines")
 def command_cut_by_blank_line(case: Case, turn: Turn) -> Hits:
     """A tag on a line of its own leaves a blank line, which ends a command that `\\` was continuing."""
-    if not (rendering := command_rendering(turn)) or not re.search(r"\{[%#]", rendering.template):
+    if not (rendering := turn.command) or not re.search(r"\{[%#]", rendering.template):
         return
     output = "\n".join(turn.task.output)
     for cut in re.finditer(r"\\\n[ \t]*\n\s*(\S+)", rendering.result):

@@ -6,7 +6,7 @@ from daglings.findings.case import Case
 from daglings.findings.evidence import Turn
 from daglings.findings.kind import Hits, finding
 from daglings.findings.quoting import active_positions
-from daglings.findings.shell_text import command_place, command_rendering
+from daglings.findings.shell_text import command_place
 from daglings.findings.values import unprotected_literal
 
 _SET_BY_BASH = {"PATH", "PWD", "OLDPWD", "SHELL", "SHLVL", "TERM", "HOSTNAME", "UID", "IFS", "_"}
@@ -24,7 +24,7 @@ def env_replaces_environment(case: Case, turn: Turn) -> Hits:
         turn.shell.command,
         case.evidence.environment.keys() - turn.shell.own_env.keys() - _SET_BY_BASH,
     )
-    rendering = command_rendering(turn)
+    rendering = turn.command
     # A `$` that came in with a pasted value is another mistake.
     written = rendering.template if rendering else command
     # With a fallback, as in ${NAME:-none}, the command expects that the name may be missing.

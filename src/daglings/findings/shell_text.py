@@ -16,14 +16,9 @@ from daglings.record import Place
 _SYNTAX_ERROR = re.compile("syntax error|unexpected EOF|command not found|bad substitution")
 
 
-def command_rendering(turn: Turn) -> Rendering | None:
-    command = turn.shell and turn.shell.command
-    return next((one for one in reversed(turn.renderings) if command and one.result == command), None)
-
-
 def command_place(case: Case, turn: Turn, position: int, fragment: str) -> Place | None:
     """The template's line for a position in the rendered command."""
-    if not (rendering := command_rendering(turn)):
+    if not (rendering := turn.command):
         return turn.task.place
     line = str(rendering.result).count("\n", 0, position) + 1
     return case.place(turn, rendering.site(line), fragment)
@@ -84,7 +79,7 @@ def _place(case: Case, turn: Turn, value: _Pasted) -> Place | None:
 @finding("task", 7, "Part of a value runs as a command, or bash reports a syntax error")
 def value_ran_in_shell(case: Case, turn: Turn) -> Hits:
     """A value is pasted into the command, where the shell reads it as code."""
-    if not (rendering := command_rendering(turn)):
+    if not (rendering := turn.command):
         return
     command = rendering.result
     suspects = [
@@ -116,7 +111,7 @@ def value_ran_in_shell(case: Case, turn: Turn) -> Hits:
 @finding("task", 7, "`No such file or directory`, for the first word of a name with a space in it")
 def value_split_by_shell(case: Case, turn: Turn) -> Hits:
     """The shell splits an unquoted value at its spaces."""
-    rendering = command_rendering(turn)
+    rendering = turn.command
     complaints = "\n".join(
         line for line in turn.task.output if re.search("No such file|not a directory", line)
     )

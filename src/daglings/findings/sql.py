@@ -45,9 +45,8 @@ def placeholder_in_quotes(case: Case, turn: Turn) -> Hits:
         return
     for query in _queries(turn):
         for found in _QUOTED_PLACEHOLDER.finditer(query.template):
-            line = query.template.count("\n", 0, found.start()) + 1
             yield (
-                case.place(turn, query.site(line), found[0]),
+                case.place(turn, query.site_at(found.start()), found[0]),
                 f"`{found[0]}` is in quotes, so the database takes it for text, and has nowhere to put the value.",
                 f"Write `{found[1]}` with no quotes.",
             )

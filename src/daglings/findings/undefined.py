@@ -70,8 +70,7 @@ def _bare_import(case: Case, turn: Turn) -> Place | None:
     tag = re.compile(rf"\{{%-?\s*(from|import)\s+.{{1,2}}{re.escape(site.file.rpartition('/')[2])}[^%]*%\}}")
     for rendering in turn.renderings:
         if (found := tag.search(rendering.template)) and "with context" not in found[0]:
-            line = rendering.template.count("\n", 0, found.start()) + 1
-            return case.place(turn, rendering.site(line), found[0])
+            return case.place(turn, rendering.site_at(found.start()), found[0])
     return None
 
 

@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from daglings.findings.case import Case, closest, listing
-from daglings.findings.code import Function, inside, last_name, text_of
+from daglings.findings.case import Case, closest, is_sensor, listing
+from daglings.findings.code import inside, last_name, returns_a_value, text_of
 from daglings.findings.evidence import Pull, Turn
 from daglings.findings.kind import Hits, finding
 from daglings.record import Place, TaskRun
@@ -44,11 +44,6 @@ def _place(case: Case, turn: Turn, pull: Pull, fragment: str) -> Place | None:
         )
         return case.code.place(next(named, None)) or place
     return place
-
-
-def returns_a_value(function: Function) -> bool:
-    values = (node.value for node in inside(function, ast.Return))
-    return any(value and getattr(value, "value", True) is not None for value in values)
 
 
 @finding("task", 8, "`xcom_pull(key=...)` gives `None`")
@@ -100,7 +95,7 @@ def pull_from_unknown_task(case: Case, turn: Turn) -> Hits:
 def pull_without_dependency(case: Case, turn: Turn) -> Hits:
     """Pulling does not make a task wait for the one that pushes."""
     me = turn.task.task_id
-    if "BaseSensorOperator" in turn.task.lineage:
+    if is_sensor(turn.task):
         return
     for pull, name in _named_sources(turn):
         if (
@@ -165,7 +160,7 @@ def nothing_pushed(case: Case, turn: Turn) -> Hits:
                 "Remove that argument.",
             )
             continue
-        if "BaseSensorOperator" in source.lineage:
+        if is_sensor(source):
             is_needed = pull.site or turn.failure.type == "TypeError"
             if (
                 is_needed

@@ -6,7 +6,7 @@ import re
 
 from daglings.findings.case import Case
 from daglings.findings.code import inside, last_name
-from daglings.findings.evidence import Turn
+from daglings.findings.evidence import Pull, Turn
 from daglings.findings.kind import Hits, finding
 from daglings.findings.values import ABOUT_TEXT, receivers, said
 
@@ -67,6 +67,11 @@ def _separators(case: Case, turn: Turn, source: str) -> list[str | None]:
     return [None if match == "()" else "\n" for match in found]
 
 
+def _shell_source(case: Case, pull: Pull) -> Turn | None:
+    source = case.turn_of.get(pull.task_ids) if isinstance(pull.task_ids, str) else None
+    return source if source and source.shell else None
+
+
 def _is_json(text: str) -> bool:
     try:
         json.loads(text)
@@ -79,8 +84,8 @@ def _is_json(text: str) -> bool:
 def only_last_line(case: Case, turn: Turn) -> Hits:
     """`BashOperator` pushes only the last line that the command printed."""
     for pull in turn.pulls:
-        source = case.turn_of.get(pull.task_ids) if isinstance(pull.task_ids, str) else None
-        if not source or not source.shell or len(lines := source.task.output) < 2 or pull.result != lines[-1]:
+        source = _shell_source(case, pull)
+        if not source or len(lines := source.task.output) < 2 or pull.result != lines[-1]:
             continue
         # A command may well log some lines and then print a list of one, but those lines do not look alike.
         alike = len({len(line.split()) for line in lines}) == 1
@@ -89,9 +94,8 @@ def only_last_line(case: Case, turn: Turn) -> Hits:
         )
         cut_json = turn.failure.type == "JSONDecodeError" and _is_json("\n".join(lines))
         if (alike and unsplit) or cut_json or not lines[-1]:
-            command = next((one for one in source.renderings if one.result == source.shell.command), None)
             yield (
-                case.place(source, command.site()) if command else source.task.place,
+                case.place(source, source.command.site() if source.command else None),
                 f"`{source.task.task_id}` prints {len(lines)} lines, but only the last is pushed. "
                 f"`{turn.task.task_id}` got {case.show(repr(lines[-1]))}.",
                 "Print the whole result as the last line, with `| paste -sd ' ' -` for example, or write it to a file.",
@@ -105,8 +109,8 @@ def shell_result_is_text(case: Case, turn: Turn) -> Hits:
         return
     failed = case.code.statement(case.failure_place(turn))
     for pull in turn.pulls:
-        source = case.turn_of.get(pull.task_ids) if isinstance(pull.task_ids, str) else None
-        if not source or not source.shell or not isinstance(pull.result, str) or not _is_json(pull.result):
+        source = _shell_source(case, pull)
+        if not source or not isinstance(pull.result, str) or not _is_json(pull.result):
             continue
         uses: list[ast.AST] = [*receivers(case, turn, pull.task_ids)]
         pulled = [value for value in case.code.values_of(failed) if last_name(value) == "xcom_pull"]
