@@ -12,6 +12,6 @@ with DAG("racing_drop", default_args={"conn_id": "warehouse"}):
     alarm = BashOperator(
         task_id="alarm",
         bash_command="echo The readings were not rebuilt; exit 1",
-        trigger_rule="always",
+        trigger_rule="all_done",
     )
     drop >> [load, alarm]

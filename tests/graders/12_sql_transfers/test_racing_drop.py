@@ -29,7 +29,8 @@ def test_a_later_run(submission, warehouse, tables):
 def test_load_needs_a_successful_drop(submission):
     """When `drop` fails, here because the database is out of reach, `load` does not start."""
     run = submission.run(connections=OUT_OF_REACH)
-    assert [run["drop"].state, run["load"].state] == ["failed", "upstream_failed"]
+    assert run["drop"].state == "failed"
+    assert run["load"].state == "upstream_failed", "This is the state of load."
 
 
 def test_either_failure_rings_the_alarm(submission):
