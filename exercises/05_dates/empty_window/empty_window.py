@@ -2,7 +2,10 @@ import pendulum
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG
 
-LOAD = "echo Loading {{ data_interval_start | ts }} to {{ data_interval_end | ts }}"
+LOAD = """
+echo Loading {{ data_interval_start | ts }} to {{ data_interval_end | ts }}
+echo Writing prices-{{ ds }}.csv
+"""
 
 with DAG(
     "empty_window",

@@ -2,7 +2,7 @@ from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG
 
 LIST_SITES = """
-tail -n +2 -- "$FILE" | cut -d, -f1 | sort -u > "sites_$REGION.txt"
+grep -v "^site," -- "$FILE" | cut -d, -f1 | sort -u > "sites_$REGION.txt"
 echo "Listed the sites"
 """
 

@@ -2,7 +2,11 @@ import pendulum
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG, CronDataIntervalTimetable
 
-LOAD = "echo Loading {{ data_interval_start | ts }} to {{ data_interval_end | ts }}"
+# Not ds: a run by hand keeps its own date, and would write to another window's file.
+LOAD = """
+echo Loading {{ data_interval_start | ts }} to {{ data_interval_end | ts }}
+echo Writing prices-{{ data_interval_start | ds }}.csv
+"""
 
 with DAG(
     "empty_window",

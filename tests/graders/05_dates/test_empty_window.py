@@ -5,7 +5,7 @@ DAY = timedelta(days=1)
 
 
 def window(start, end):
-    return [f"Loading {start.isoformat()} to {end.isoformat()}"]
+    return [f"Loading {start.isoformat()} to {end.isoformat()}", f"Writing prices-{start:%F}.csv"]
 
 
 def test_a_weekday_covers_a_day(submission, draw):
