@@ -29,8 +29,8 @@ from daglings.workspace import Workspace
 from daglings.workspace.copies import hand_out
 
 PLAYGROUND_TARGET_MS = 50
-# A person does not click again within this time, and the engine uses it to ready a spare worker.
-PAUSE = 0.3
+# A person does not click again within this time, and the engine uses it to ready its spare workers.
+PAUSE = 0.7
 
 TEMPLATE = "cat {{ params.name | upper }}_{{ params.n }}_{{ ds }}"
 EXERCISE = "announce_file"

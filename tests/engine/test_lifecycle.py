@@ -12,7 +12,8 @@ import pytest
 
 from daglings import engine, grading
 from daglings.course import Exercise
-from daglings.engine import client, home
+from daglings.engine import client, home, standby
+from daglings.engine.templates import Template, render
 from daglings.errors import EngineError
 
 ECHO = 'BashOperator(task_id="t", bash_command="echo ${AIRFLOW_VAR_X:-unset} ${MY_TOKEN:-unset} {{ ds }}")'
@@ -86,8 +87,10 @@ def package(own_engine, tmp_path, monkeypatch):
 def test_an_upgrade_replaces_it(package):
     engine.warm_up()
     before = engine_processes()
+    standby.end_idle_runs()
     (package / "record.py").touch()
-    engine.warm_up()
+    # The question is sent to the old engine, and must reach the new one.
+    assert render(Template(text="{{ 6 * 7 }}")).value == "42"
     assert client.engine_pid() not in (None, before[0].pid)
     assert all_ended(before)
 

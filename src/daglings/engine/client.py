@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
@@ -41,14 +42,21 @@ class Job:
 
     def __init__(self, module: str, body: Any, *, timeout: float, live: bool = False) -> None:
         self._opening = Opening("job", module, timeout, live)
-        self._body = body
+        # Kept until the job has begun, in case it has to be started again on a new engine.
+        self._inputs = [body]
+        self._sending = threading.Lock()
         self._closed = False
         self._has_begun = False
-        self._channel = _open(self._opening, body)
+        self._channel = _open(self._opening, self._inputs)
 
     def send(self, body: Any) -> None:
         """Pass more input to the running job."""
-        self._channel.send(channel.INPUT, body)
+        with self._sending:
+            if not self._has_begun:
+                self._inputs.append(body)
+            # If the engine has gone, `wait` finds that out.
+            with contextlib.suppress(OSError):
+                self._channel.send(channel.INPUT, body)
 
     def wait(self, on_event: Callable[[Any], None] = lambda event: None) -> Reply:
         try:
@@ -62,8 +70,9 @@ class Job:
                         "The engine was stopped while this run was waiting. Start the run again."
                     )
                 # The engine was killed or upgraded. A new one starts the job afresh.
-                self._channel.close()
-                self._channel = _open(self._opening, self._body)
+                with self._sending:
+                    self._channel.close()
+                    self._channel = _open(self._opening, self._inputs)
             raise EngineError(f"The engine keeps ending. Its log is {log_path()}; try `daglings doctor`.")
         finally:
             self.close()
@@ -96,7 +105,7 @@ class Job:
 def warm_up(module: str = AIRFLOW_WORKER) -> None:
     """Have the engine get ready in the background."""
     for _ in range(2):
-        with contextlib.closing(_open(Opening("warm", module), None)) as opened:
+        with contextlib.closing(_open(Opening("warm", module), [])) as opened:
             if opened.receive()[0] == channel.RESULT:
                 return
 
@@ -124,12 +133,13 @@ def _ask(action: str) -> bytes | None:
     return None
 
 
-def _open(opening: Opening, body: Any) -> Channel:
+def _open(opening: Opening, inputs: list[Any]) -> Channel:
     opened = _connect() or (_instead_of_starting or _start)()
     # If the engine has just gone, the first read says so.
     with contextlib.suppress(ConnectionError):
         opened.send(channel.OPEN, opening)
-        opened.send(channel.INPUT, body)
+        for body in inputs:
+            opened.send(channel.INPUT, body)
     return opened
 
 

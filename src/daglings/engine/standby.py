@@ -1,7 +1,6 @@
 """Runs that stay open to answer questions, so that each answer takes milliseconds and not a new run."""
 
 import atexit
-import contextlib
 import queue
 import threading
 from typing import Any, TypeVar
@@ -51,8 +50,7 @@ class _StandbyRun:
     def ask(self, message: dict[str, Any]) -> dict[str, Any] | None:
         """The reply, or None if the run had ended while it was idle, so that the question is not to blame."""
         was_idle = self._has_answered
-        with contextlib.suppress(OSError):
-            self._job.send(message)
+        self._job.send(message)
         while isinstance(event := self._events.get(), dict):
             was_idle = was_idle and "heard" not in event
             if "answer" in event:
