@@ -14,6 +14,7 @@ STATES = dict.fromkeys(("extract", "transform", "load", "publish"), "success")
         ("48", 48, {"expected": "48", "got": "'48', which is text"}),
         ("a  b", "a b", {"expected": "'a b'", "got": "'a  b'"}),
         ([], ["a"], {"expected": "a", "got": "(nothing)"}),
+        ([100] * 20, [1], {"got": str([100] * 20)}),
         (list("abxd"), list("abcd"), {"missing": "c", "extra": "x"}),
         (list("dcba"), list("abcd"), {"differs": "only in the order"}),
         (

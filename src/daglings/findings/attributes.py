@@ -9,7 +9,7 @@ from daglings.findings.case import Case, closest, listing
 from daglings.findings.evidence import Site, Turn
 from daglings.findings.kind import Hits, finding
 from daglings.findings.undefined import missing_attribute
-from daglings.findings.values import ABOUT_TEXT, pasted
+from daglings.findings.values import ABOUT_TEXT, parts, pasted
 
 _ASSIGNMENT = re.compile(r"\{%-?\s*set\s+(\w+)\s*=(.*?)%\}", re.DOTALL)
 
@@ -18,8 +18,11 @@ def _expressions(site: Site) -> str:
     """Those on a template's line, and those behind the names in them, unless they were converted."""
     line = " ".join(found[0] for found in jinja.EXPRESSION.finditer(site.text)) or site.text
     assigned = dict(_ASSIGNMENT.findall(site.template or ""))
-    behind = [assigned[name] for name in re.findall(r"(?<![.\w])\w+", line) if name in assigned]
-    return " ".join([line, *(text for text in behind if not re.search(r"\|\s*(int|float)|loads", text))])
+    found = [line]
+    for text in found:
+        behind = [assigned.pop(name, "") for name in re.findall(r"(?<![.\w])\w+", text)]
+        found += [one for one in behind if one and not re.search(r"\|\s*(int|float)|loads", one)]
+    return " ".join(found)
 
 
 def _is_a_condition(turn: Turn, path: str) -> bool:
@@ -53,7 +56,9 @@ def text_not_object(case: Case, turn: Turn) -> Hits:
     elif "xcom_pull" in suspect:
         name, fix, lesson = "xcom_pull", "Convert it first, with `| int` or `macros.json.loads(...)`.", 8
     elif param := re.search(r"(params|dag_run\.conf)\.\w+", suspect):
-        if case.evidence.graded and param[0].rpartition(".")[2] in case.run.conf:
+        key = param[0].rpartition(".")[2]
+        is_text = any(isinstance(part, str) for part in parts(turn.params.get(key, "")))
+        if not is_text or (case.evidence.graded and key in case.run.conf):
             return
         name, fix = (
             param[0],

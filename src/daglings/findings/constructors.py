@@ -137,8 +137,12 @@ def unknown_argument(case: Case, turn: Turn) -> Hits:
     given = (word for word in case.code.all(ast.keyword) if word.arg == name)
     word = case.code.argument(case.failure_place(turn), name) or next(given, None)
     own = [node.arg for node in inside(case.code.member(owner, "__init__"), ast.arg)]
+    lesson = 9
     if name == "provide_context":
         fix = "Remove it. Airflow passes the context to a function that asks for it."
+    elif name == "deferrable" and owner not in case.code.classes:
+        fix = 'Remove it: only an operator with a trigger can defer. A sensor can use `mode="reschedule"`.'
+        lesson = 14
     elif meant := closest(name, [*own, *_COMMON_ARGUMENTS]):
         fix = f"Write `{meant}`."
     elif owner in case.code.classes:
@@ -146,7 +150,7 @@ def unknown_argument(case: Case, turn: Turn) -> Hits:
     else:
         fix = "Remove it, or use the name that the operator's `__init__` has for it."
     place = case.or_in_class(case.code.place(word), owner, "__init__")
-    yield place, f"`{owner}` has no argument called `{name}`.", fix
+    yield place, f"`{owner}` has no argument called `{name}`.", fix, lesson
 
 
 @finding("failure", 9, "`Use keyword arguments when initializing operators`")

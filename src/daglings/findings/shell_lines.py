@@ -51,17 +51,23 @@ def commands_run_together(case: Case, turn: Turn) -> Hits:
 
 
 @finding("task", 4, "`--option: command not found`, in a command that covers several lines")
-def command_cut_by_blank_line(case: Case, turn: Turn) -> Hits:
-    """A tag on a line of its own leaves a blank line, which ends a command that `\\` was continuing."""
-    if not (rendering := turn.command) or not re.search(r"\{[%#]", rendering.template):
-        return
+def command_cut_in_two(case: Case, turn: Turn) -> Hits:
+    """A line has no `\\` at its end, or a tag on a line of its own leaves a blank line after one."""
     output = "\n".join(turn.task.output)
-    for cut in re.finditer(r"\\\n[ \t]*\n\s*(\S+)", rendering.result):
-        if re.search(rf" {re.escape(cut[1])}: (command not found|No such file)", output):
-            yield (
-                command_place(case, turn, cut.start(1), cut[1]),
-                f"A tag above this leaves a blank line, which ends the command in spite of its `\\`. So the "
-                f"shell took {case.show(cut[1])} for a new one.",
-                "Trim the line break of each tag and comment that has a line to itself, as in `{%- endfor %}`.",
-            )
-            return
+    if not (rendering := turn.command) or not re.search("not found|No such file", output):
+        return
+    for cut in re.finditer(r"(?:(\\)\n[ \t]*|[^\\\s][ \t]*)\n\s*(?=(\S+))", rendering.result):
+        is_continued, word = cut.groups()
+        if not re.search(rf" {re.escape(word)}: (command not found|No such file)", output):
+            continue
+        if is_continued and re.search(r"\{[%#]", rendering.template):
+            cause = "A tag above this leaves a blank line, which ends the command in spite of its `\\`."
+            fix = "Trim the line break of each tag and comment that has a line to itself, as in `{%- endfor %}`."
+        elif word.startswith("-"):
+            cause = "The line above this ends the command."
+            fix = "End each line but the last with `\\`, and leave no space or blank line after it."
+        else:
+            continue
+        message = f"{cause} So the shell took {case.show(word)} for a new one."
+        yield command_place(case, turn, cut.end(), word), message, fix
+        return

@@ -9,6 +9,7 @@ from daglings.findings.code import inside, last_name, text_of
 from daglings.findings.evidence import Held, Turn
 from daglings.findings.kind import Hits, finding
 from daglings.findings.values import said, unprotected_literal
+from daglings.record import GRADER_DAG
 
 
 def _fields(turn: Turn) -> list[str]:
@@ -32,6 +33,13 @@ def _outside_fields(case: Case, turn: Turn) -> Iterator[tuple[Held, str]]:
 
 def _stores(case: Case, turn: Turn, attribute: str) -> list[ast.Attribute]:
     return case.code.attribute_uses(class_name(turn.task), attribute, ast.Store)
+
+
+def _is_given_jinja_by_the_learner(case: Case, owner: str) -> bool:
+    calls = (call for call in case.code.all(ast.Call) if last_name(call) == owner)
+    return any(
+        case.code.span(call)[0].file != GRADER_DAG and "{{" in case.code.source(call) for call in calls
+    )
 
 
 def _copied_at(case: Case, turn: Turn, attribute: str) -> ast.AST | None:
@@ -74,7 +82,9 @@ def not_a_template_field(case: Case, turn: Turn) -> Hits:
             continue
         given = inside(case.code.argument(turn.task.place, name), ast.Constant)
         place = case.line_in(next((one for one in given if tag in str(one.value)), node), tag)
-        place = case.or_in_class(place, owner, "template_fields")
+        # The run of the learner's own DAG names the mistake at its argument, and once is enough.
+        if not _is_given_jinja_by_the_learner(case, owner):
+            place = case.or_in_class(place, owner, "template_fields")
         above = (case.code.member(one.name, "template_fields") for one in case.code.lineage(owner)[1:])
         is_listed_above = any(text_of(entry) == name for one in above for entry in inside(one, ast.Constant))
         if (is_inherited or is_listed_above) and (declared := case.code.member(owner, "template_fields")):

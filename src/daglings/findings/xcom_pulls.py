@@ -166,7 +166,7 @@ def nothing_pushed(case: Case, turn: Turn) -> Hits:
                 is_needed
                 and function
                 and function.name != "execute"
-                and "PokeReturnValue" not in case.all_code
+                and "PokeReturnValue(" not in case.all_code
             ):
                 yield (
                     case.code.place(function),

@@ -49,7 +49,8 @@ def _show(value: Any, exact: bool = False) -> str:
         return ", ".join(sorted(map(str, value))) or "(none)"
     if _are_lines(value) and not exact:
         value = "\n".join(value)
-    if isinstance(value, list) and len(repr(value)) > _GLANCE_CHARS:
+    is_long = isinstance(value, list) and len(repr(value)) > _GLANCE_CHARS
+    if is_long and not all(isinstance(item, int | float) for item in value):
         return "\n".join(map(repr, value))
     return (value or "(nothing)") if isinstance(value, str) and not exact else repr(value)
 
