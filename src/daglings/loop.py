@@ -12,6 +12,12 @@ from daglings.course import Exercise, answer_paths
 from daglings.errors import DaglingsError
 from daglings.results import Result
 from daglings.workspace import Workspace
+from daglings.workspace.copies import is_behind
+
+_CHANGED = (
+    "This exercise has changed since your copy was made, and these checks are for its new task. "
+    "`daglings update` brings that in, and keeps your edits."
+)
 
 
 def check(workspace: Workspace, exercise: Exercise) -> Result:
@@ -27,6 +33,8 @@ def check(workspace: Workspace, exercise: Exercise) -> Result:
         return replace(result, message=advice)
     if result.status == "failed" and answer == workspace.starter(exercise):
         result = replace(result, status="not_started", score=0)
+    if result.status == "failed" and is_behind(workspace.course, workspace.root, [exercise.path]):
+        result = replace(result, message=_CHANGED)
     if result.status != "error":
         workspace.record(exercise, answer, result.status)
     return result

@@ -28,6 +28,6 @@ class Result(Struct, frozen=True, kw_only=True):
     checks: list[Check] = []
     findings: list[Finding] = []
     message: str = ""
-    """Why there are no checks to show: a missing or unreadable file, or a fault of the course's."""
+    """What the checks cannot say: a missing or unreadable file, a changed task, or a fault of the course's."""
     finding_faults: list[str] = []
     """Our own bugs in looking for findings. They change no mark, and `verify` fails on one."""

@@ -4,8 +4,10 @@ import sys
 
 import pytest
 
+from daglings import loop
 from daglings.errors import DaglingsError
 from daglings.workspace import Standing, Workspace
+from daglings.workspace.state import Origin, StateFile
 
 
 @pytest.fixture
@@ -28,6 +30,14 @@ def test_a_pass_goes_stale_with_the_file(workspace, exercise, file):
     assert workspace.standing(exercise) == Standing("passed")
     file.unlink()
     assert workspace.standing(exercise) == Standing("missing")
+
+
+def test_a_failure_says_when_the_task_has_changed_since_it_was_handed_out(workspace, exercise, file):
+    file.write_text("oops")
+    assert loop.check(workspace, exercise).message == ""
+    with StateFile(workspace.root, "workspace.json", Origin).editing() as origin:
+        origin.files[f"{exercise.path}/README.md"] = "the fingerprint of an older task"
+    assert "`daglings update`" in loop.check(workspace, exercise).message
 
 
 def test_two_writers_lose_nothing(workspace):
@@ -66,7 +76,9 @@ def test_unreadable_progress_is_explained_and_left_alone(workspace, exercise, co
 
 
 def test_version_one_progress_opens(workspace, exercise):
-    stored = '{"version": 1, "exercises": {"announce_file": {"hints_taken": 2, "status": null, "checked": null}}}'
+    stored = (
+        '{"version": 1, "exercises": {"announce_file": {"hints_taken": 2, "status": null, "checked": null}}}'
+    )
     (workspace.root / ".daglings/progress.json").write_text(stored)
     assert len(workspace.hints_taken(exercise)) == 2
 

@@ -21,7 +21,11 @@ def write(root, files):
 
 @pytest.fixture
 def course(tmp_path):
-    files = {"exercises/course.toml": "version = 1", EXERCISE: "old", NOTEBOOK: notebook("old", outputs=["seen"])}
+    files = {
+        "exercises/course.toml": "version = 1",
+        EXERCISE: "old",
+        NOTEBOOK: notebook("old", outputs=["seen"]),
+    }
     write(tmp_path / "course", files)
     return Course(tmp_path / "course")
 

@@ -33,14 +33,12 @@ def take_part(job: RunJob) -> Run:
         known.extend([*wanted.pages, *wanted.questions])
 
     def prompt() -> None:
-        # The run may end by itself, at a response_timeout, while a prompt is open.
-        with contextlib.suppress(OSError):
-            try:
-                while question := questions.get():
-                    job.answer(question.name, _ask(question))
-            except EOFError:
-                warn("\nThere is no more input, so the run goes on without you.")
-                job.leave()
+        try:
+            while question := questions.get():
+                job.answer(question.name, _ask(question))
+        except EOFError:
+            warn("\nThere is no more input, so the run goes on without you.")
+            job.leave()
 
     threading.Thread(target=prompt, daemon=True).start()
     return job.result(follow)

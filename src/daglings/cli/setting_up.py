@@ -93,7 +93,7 @@ def _lab(options: Namespace) -> int:
     workspace = Workspace((options.folder or _default_workspace()).resolve())
     if not (workspace.root / MANIFEST).exists():
         hand_out(_surrounding_course(), workspace.root)
-    elif workspace.course.root != workspace.root and is_behind(workspace.course, workspace.root):
+    elif is_behind(workspace.course, workspace.root):
         say(
             f"The course has changed. To bring that in, keeping your edits: `daglings update` in {workspace.root}."
         )

@@ -61,12 +61,14 @@ def _whereabouts(course: Course, root: Path) -> str | None:
     return CARRIED_COURSE if is_carried else str(course.root.resolve())
 
 
-def is_behind(course: Course, root: Path) -> bool:
-    """Whether the course has changed since it was last handed out here."""
+def is_behind(course: Course, root: Path, folders: Iterable[str | Path] = _HANDED_OUT) -> bool:
+    """Whether these parts of the course have changed since it was last handed out here."""
+    if course.root == root:
+        return False
     given = StateFile(root, "workspace.json", Origin).read().files
     return any(
         given.get(name.as_posix()) != _fingerprint(name, (course.root / name).read_bytes())
-        for name in course_files(course)
+        for name in course_files(course, folders)
     )
 
 
