@@ -90,12 +90,6 @@ class Failure(NamedTuple):
     """The keys or attributes of the object that lacked one."""
 
 
-class Lint(NamedTuple):
-    line: int
-    message: str
-    advice: str | None
-
-
 @dataclass
 class Turn:
     """A task instance's last turn on a worker, or the parsing of the file, whose task is blank."""
@@ -137,5 +131,4 @@ class Evidence:
     # These cost time, and few runs need them.
     file_names: Callable[[], list[str]]
     read: Callable[[str], str]
-    lint: Callable[[str], list[Lint]]
     hide_secrets: Callable[[str], str]

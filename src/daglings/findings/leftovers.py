@@ -7,6 +7,7 @@ from daglings.findings import jinja
 from daglings.findings.case import Case
 from daglings.findings.evidence import Turn
 from daglings.findings.kind import Hits, finding
+from daglings.linting import lint
 from daglings.record import GRADER_DAG, Place
 
 # Starting ruff costs more than all other findings together, so it runs only on a sign of Airflow 2.
@@ -15,6 +16,7 @@ _OLD_CODE = re.compile(
     rf"|[\"'(, ]({'|'.join(jinja.REMOVED_NAMES)})[\"'=,:)]",
     re.M,
 )
+_RULES = "--select=AIR301,AIR302,AIR303,AIR311,AIR312"
 _OLD_ERROR = re.compile("unexpected keyword|Invalid arguments|No module named 'airflow|cannot import name")
 # ruff's words for a deprecation say both that a name is removed and that it works, and name versions to install.
 _REWORDINGS = {
@@ -55,6 +57,8 @@ def airflow_2_leftover(case: Case, turn: Turn) -> Hits:
     failing = {site.file for site in sites if site}
     for file, text in case.evidence.modules.items():
         if file != GRADER_DAG and (file in failing or _OLD_CODE.search(text)):
-            for line, message, advice in case.evidence.lint(text):
+            for line, _, message, advice in (
+                found for found in lint(text, _RULES) if found.code.startswith("AIR")
+            ):
                 place = _import_of(case, file, message) or Place(file, line)
                 yield place, _plainer(message), _plainer(advice or _NO_ADVICE)

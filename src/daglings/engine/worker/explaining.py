@@ -1,9 +1,7 @@
 """Hands a finished run and its evidence to the findings."""
 
 import functools
-import json
 import os
-import subprocess
 import traceback
 from itertools import islice
 from typing import Any
@@ -11,21 +9,18 @@ from typing import Any
 from airflow.sdk import macros
 from jinja2.filters import FILTERS
 from msgspec.structs import replace
-from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from daglings import findings
 from daglings.engine.worker import private
 from daglings.engine.worker.folder import RunFolder
 from daglings.engine.worker.witness import Witness
-from daglings.findings.evidence import Evidence, Lint
+from daglings.findings.evidence import Evidence
 from daglings.findings.jinja import DATE_TEXTS
 from daglings.findings.values import parts
 from daglings.record import RUN_FOLDER, Request, Run
 
 _MACROS = frozenset(name for name in dir(macros) if name.islower() and name[0] != "_") - {"annotations"}
 _FILTERS = frozenset({*FILTERS, *DATE_TEXTS})
-_RUFF = (find_ruff_bin(), "check", "--isolated", "--no-cache", "--output-format=json")
-_RULES = "--select=AIR301,AIR302,AIR303,AIR311,AIR312"
 _MOST_FOLDERS = 200
 _LARGEST_TEMPLATE = 1_000_000
 
@@ -52,7 +47,6 @@ def explained(record: Run, request: Request, folder: RunFolder, witness: Witness
             faults=witness.faults,
             file_names=functools.cache(lambda: _file_names(request, folder)),
             read=functools.cache(lambda name: _read(folder, name)),
-            lint=_lint,
             hide_secrets=hide_secrets,
         )
         return findings.explain(record, evidence)
@@ -89,14 +83,3 @@ def _read(folder: RunFolder, name: str) -> str:
     path = folder.dags / name
     is_readable = path.is_file() and os.access(path, os.R_OK) and path.stat().st_size < _LARGEST_TEMPLATE
     return path.read_text(errors="replace") if is_readable else ""
-
-
-def _lint(source: str) -> list[Lint]:
-    report = subprocess.run(
-        [*_RUFF, _RULES, "-"], input=source.encode(), capture_output=True, env={}, cwd="/"
-    )
-    return [
-        Lint(found["location"]["row"], found["message"], found["fix"] and found["fix"]["message"])
-        for found in json.loads(report.stdout)
-        if (found["code"] or "").startswith("AIR")
-    ]
