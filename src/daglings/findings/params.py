@@ -87,7 +87,8 @@ def required_param_on_schedule(case: Case, turn: Turn) -> Hits:
             yield (
                 case.code.place(call),
                 "This param has no valid default, and the DAG has a schedule. A scheduled run could never fill it in.",
-                "Give `Param` a default that fits its rules as the first argument. Only a DAG with no schedule can do without one.",
+                "Give `Param` a default that fits its rules as the first argument. "
+                "Only a DAG with no schedule can do without one.",
             )
 
 

@@ -1,6 +1,5 @@
 """A run that a person takes part in. It goes on in the background, so the kernel stays free."""
 
-import contextlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -58,9 +57,7 @@ class QuestionForm:
             return self.complain(str(error))
         self.complain("")
         chosen = [name for name, tick in self.ticks.items() if tick.value] if option is None else [option]
-        # The run may have just ended.
-        with contextlib.suppress(OSError):
-            self._send(Answer(chosen, form))
+        self._send(Answer(chosen, form))
 
 
 class LiveRun:
