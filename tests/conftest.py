@@ -22,7 +22,12 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        # A grader's checks share their runs, if they are in one process.
+        if item.path.parent.parent.name == "graders" and config.pluginmanager.hasplugin("xdist"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
     if not config.getoption("--all"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("system")])
         items[:] = [item for item in items if not item.get_closest_marker("system")]

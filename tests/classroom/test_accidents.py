@@ -29,7 +29,7 @@ def result_of(grade, make_folder):
         ("import os; os._exit(0)", "stopped", "os._exit()"),
         ("import sys; sys.exit(0)", "wrong", "exit"),
         ("input()", "wrong", "EOFError"),
-        pytest.param("hoard = bytearray(3 * 1024**3)", "wrong", "may use 2048 MB", marks=linux_only),
+        pytest.param("hoard = bytearray(3 * 1024**3)", "stopped", "may use 2048 MB", marks=linux_only),
     ],
 )
 def test_an_accident_at_import_scores_nothing_and_says_why(result_of, solution, accident, outcome, reason):

@@ -50,7 +50,12 @@ def test_stored_outputs_hold_under_nbval(path, workspace):
     assert "NBVAL_" not in path.read_text()
 
 
-@each_lesson
+# The graders' own tests already pass every solution, so one lesson is enough for the quick run.
+@pytest.mark.parametrize(
+    "lesson",
+    [pytest.param(one, marks=() if one.number == 3 else pytest.mark.system) for one in COURSE.lessons],
+    ids=lambda lesson: lesson.folder,
+)
 def test_every_exercise_shows_a_pass_with_its_solution(lesson, workspace):
     for name in lesson.exercises:
         exercise = COURSE.exercises[name]
