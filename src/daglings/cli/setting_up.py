@@ -1,6 +1,7 @@
 """`init`, `update` and `lab`."""
 
 import os
+import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -45,7 +46,9 @@ def _init(options: Namespace) -> int:
     changes = hand_out(course, options.folder)
     if exists or changes.set_aside:
         _report(changes)
-    say(f"Your workspace is {options.folder}. Open it with `daglings lab {options.folder}`.")
+    say(
+        f"Your workspace is {options.folder}. Open it with `daglings lab {shlex.quote(str(options.folder))}`."
+    )
     return 0
 
 

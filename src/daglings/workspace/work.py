@@ -1,6 +1,7 @@
 """What a learner does in a workspace: answer, take hints, look at a solution, start again."""
 
 import hashlib
+import shlex
 import shutil
 from functools import cached_property
 from pathlib import Path
@@ -61,7 +62,7 @@ class Workspace:
         if origin.course:
             raise DaglingsError(
                 f"This workspace's course is no longer at {root}. "
-                f"Say where it is: `daglings init {self.root} --course FOLDER`."
+                f"Say where it is: `daglings init {shlex.quote(str(self.root))} --course FOLDER`."
             )
         return Course.bundled()
 
