@@ -31,10 +31,10 @@ def check(workspace: Workspace, exercise: Exercise) -> Result:
             f"{exercise.path / exercise.main_file} is missing. `daglings reset {exercise.id}` brings it back."
         )
         return replace(result, message=advice)
-    if result.status == "failed" and answer == workspace.starter(exercise):
-        result = replace(result, status="not_started", score=0)
     if result.status == "failed" and is_behind(workspace.course, workspace.root, [exercise.path]):
         result = replace(result, message=_CHANGED)
+    if result.status == "failed" and workspace.is_untouched(exercise, answer):
+        result = replace(result, status="not_started", score=0)
     if result.status != "error":
         workspace.record(exercise, answer, result.status)
     return result

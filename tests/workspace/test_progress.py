@@ -1,3 +1,4 @@
+import hashlib
 import shutil
 import subprocess
 import sys
@@ -38,6 +39,15 @@ def test_a_failure_says_when_the_task_has_changed_since_it_was_handed_out(worksp
     with StateFile(workspace.root, "workspace.json", Origin).editing() as origin:
         origin.files[f"{exercise.path}/README.md"] = "the fingerprint of an older task"
     assert "`daglings update`" in loop.check(workspace, exercise).message
+
+
+def test_an_older_starter_is_not_taken_for_work(workspace, exercise, file):
+    file.write_text("an older starter")
+    with StateFile(workspace.root, "workspace.json", Origin).editing() as origin:
+        origin.files[f"{exercise.path}/{file.name}"] = hashlib.sha256(file.read_bytes()).hexdigest()
+    assert workspace.standing(exercise) == Standing("not_started")
+    file.write_text("an older starter, edited")
+    assert workspace.standing(exercise) == Standing("failed", stale=True)
 
 
 def test_two_writers_lose_nothing(workspace):

@@ -72,6 +72,11 @@ def is_behind(course: Course, root: Path, folders: Iterable[str | Path] = _HANDE
     )
 
 
+def is_as_handed_out(root: Path, names: list[Path]) -> bool:
+    given = StateFile(root, "workspace.json", Origin).read().files
+    return all(given.get(name.as_posix()) == _fingerprint(name, (root / name).read_bytes()) for name in names)
+
+
 def course_files(course: Course, folders: Iterable[str | Path] = _HANDED_OUT) -> Iterator[Path]:
     for folder in folders:
         for path in sorted((course.root / folder).rglob("*")):

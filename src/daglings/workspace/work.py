@@ -22,7 +22,7 @@ from daglings.course import (
 from daglings.errors import DaglingsError
 from daglings.files import decode, write_atomically
 from daglings.results import Status
-from daglings.workspace.copies import numbered
+from daglings.workspace.copies import is_as_handed_out, numbered
 from daglings.workspace.state import Entry, Origin, Progress, StateFile
 
 
@@ -87,6 +87,12 @@ class Workspace:
                     starter[path.relative_to(exercise.path).as_posix()] = decode(original, path.name)
         return starter
 
+    def is_untouched(self, exercise: Exercise, answer: dict[str, str]) -> bool:
+        """Whether it is the starter, as that is now or as it was when this workspace was given it."""
+        if answer == self.starter(exercise):
+            return True
+        return is_as_handed_out(self.root, [exercise.path / name for name in answer])
+
     @cached_property
     def _changed_in_git(self) -> list[Path]:
         listing = self._git(
@@ -118,7 +124,7 @@ class Workspace:
             return Standing("missing")
         if entry.status and entry.checked == _fingerprint(answer):
             return Standing(entry.status)
-        return Standing("not_started") if answer == self.starter(exercise) else Standing("failed", stale=True)
+        return Standing("not_started") if self.is_untouched(exercise, answer) else Standing("failed", stale=True)
 
     def next_exercise(self) -> Exercise | None:
         unfinished = (name for name, standing in self.standings().items() if standing.status != "passed")
