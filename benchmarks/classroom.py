@@ -27,7 +27,8 @@ from daglings.engine.pool import CORES
 from daglings.engine.processes import family
 
 SEED = "benchmark"
-SAMPLE_SECONDS = 0.5
+# Reading the memory of a dozen processes takes CPU from the grading.
+SAMPLE_SECONDS = 2
 
 
 class Timing(NamedTuple):

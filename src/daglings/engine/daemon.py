@@ -21,8 +21,8 @@ from daglings.engine.pool import Pool, Worker, read_line
 from daglings.engine.supervision import supervise
 from daglings.errors import EngineError
 
-# As many as the usual check has runs. Each takes about 50 MB.
-_AIRFLOW_SPARES = 4
+# Each takes about 50 MB, and a fourth would take the idle engine past 500.
+_AIRFLOW_SPARES = 3
 
 
 def _installation_stamp() -> list[int]:

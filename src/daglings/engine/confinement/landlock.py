@@ -20,6 +20,12 @@ _IN_A_PREFIX = ("bin", "sbin", "lib", "lib64", "libexec", "share", "pyvenv.cfg")
 _USE = AccessFS.READ_FILE | AccessFS.EXECUTE
 
 
+def warm() -> None:
+    readable()
+    # Its first use starts a program to look for the C library.
+    landlockpy.supported()
+
+
 @cache
 def readable() -> list[tuple[Path, AccessFS]]:
     """Programs and libraries. An installed course lies among them, and is left out."""

@@ -17,7 +17,7 @@ def warm(folder: Path) -> None:
     if sys.platform == "linux":
         from daglings.engine.confinement import landlock, seccomp  # noqa: F401
 
-        landlock.readable()
+        landlock.warm()
 
 
 def rehearse(folder: Path) -> None:
