@@ -23,6 +23,10 @@ class GraderRequest(Struct, frozen=True, kw_only=True):
     only: str | None = None
     """The name of one check, or of one case of a check."""
     stop_early: bool = False
+    skip_decided: bool = False
+    """Once a case of a check has failed, its other cases are not run. It saves runs, and takes more rounds."""
+    seeded_only: bool = False
+    """Leave out the checks that do not use `draw`."""
     hidden: bool = True
     is_baseline: bool = False
     """The files are nobody's answer, so a check that raises an exception has only failed."""

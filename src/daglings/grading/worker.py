@@ -49,6 +49,7 @@ class ResultCollector:
             for item in session.items
             if self._request.only in (None, _name(item), item.name)
             and (self._request.hidden or not _is_hidden(item))
+            and (_is_seeded(item) or not self._request.seeded_only)
         ]
         if self._missing:
             self._outcomes = {item: _check(item, passed=False) for item in self._items}
@@ -57,10 +58,15 @@ class ResultCollector:
         for rehearsals_left in reversed(range(1 if self._request.stop_early else _REHEARSALS + 1)):
             self._cache.begin_round(rehearsing=rehearsals_left > 0)
             for item in [item for item in self._items if item not in self._outcomes]:
-                item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+                if not self._request.skip_decided or self._earlier_cases_passed(item):
+                    item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
                 if self._request.stop_early and session.testsfailed:
                     break
         return True
+
+    def _earlier_cases_passed(self, item: pytest.Item) -> bool:
+        earlier = [one for one in self._items[: self._items.index(item)] if _name(one) == _name(item)]
+        return all(one in self._outcomes and self._outcomes[one].passed for one in earlier)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -88,7 +94,7 @@ class ResultCollector:
                 cases.append(case)
             elif item.name == self._request.only and item in self._outcomes:
                 cases.append(CheckCase(name=item.name, runs=_runs(item)))
-        seeded = {_name(item) for item in self._items if "draw" in getattr(item, "fixturenames", ())}
+        seeded = {_name(item) for item in self._items if _is_seeded(item)}
         return GraderReport(self._result(printed), cases, sorted(seeded))
 
     def _result(self, printed: str) -> Result:
@@ -144,6 +150,10 @@ def _limit_met(run: Run) -> str | None:
 
 def _name(item: pytest.Item) -> str:
     return item.name.partition("[")[0]
+
+
+def _is_seeded(item: pytest.Item) -> bool:
+    return "draw" in getattr(item, "fixturenames", ())
 
 
 def _is_hidden(item: pytest.Item) -> bool:
