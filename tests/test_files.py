@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -55,12 +57,22 @@ def test_an_ambiguous_date_is_refused():
 
 @pytest.mark.parametrize(
     "text",
-    ["{'a': 1}", "[1]", '{"a": NaN}', '{"a":' + "[" * 60 + "]" * 60 + "}", "[" * 10**5],
+    ["{'a': 1}", "[1]", '{"a": NaN}', '{"a": 1e999}', "[" * 10**5],
     ids=lambda text: text[:9],
 )
 def test_bad_conf_is_refused(text):
     with pytest.raises(DaglingsError, match="--conf"):
         parse_object(text, "--conf")
+
+
+@pytest.mark.parametrize("innermost", ["", "1"])
+def test_json_may_be_nested_50_deep(innermost):
+    def nested(depth):
+        return '{"a":' + "[" * (depth - 1) + innermost + "]" * (depth - 1) + "}"
+
+    assert parse_object(nested(50), "--conf") == json.loads(nested(50))
+    with pytest.raises(DaglingsError, match="over 50 deep"):
+        parse_object(nested(51), "--conf")
 
 
 def test_a_manifests_mistake_is_shown_even_when_it_is_invisible(tmp_path):

@@ -1,18 +1,15 @@
-"""A run's inputs, read from what people type and the files that they name."""
+"""A run's inputs, read from what people type."""
 
 import json
-import re
+import math
 from argparse import ArgumentParser, Namespace
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec.structs import replace
 
 from daglings.errors import DaglingsError
-from daglings.files import read_text
-from daglings.record import Inputs, TextFile
+from daglings.record import Request
 
 MAX_NESTING = 50
 
@@ -33,7 +30,9 @@ def parse_date(text: str) -> datetime:
 def _parse_json(text: str, what: str) -> Any:
     try:
         return _typed_json(text)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise too_deep(what) from None
+    except ValueError as error:
         raise DaglingsError(
             f'{what} is not valid JSON: {error}. Names and text need double quotes: {{"filename": "a.csv"}}.'
         ) from None
@@ -47,7 +46,7 @@ def parse_runs(text: str) -> list[dict[str, Any]]:
         raise DaglingsError(
             '--runs must be a list of JSON objects, such as [{"dag_id": "prices", "after": 600}].'
         )
-    _check_nesting(runs, "--runs")
+    check_nesting(runs, "--runs")
     return runs
 
 
@@ -86,19 +85,22 @@ def parse_object(text: str, what: str) -> dict[str, Any]:
     value = _parse_json(text, what)
     if not isinstance(value, dict):
         raise DaglingsError(f'{what} must be a JSON object, such as {{"filename": "a.csv"}}.')
-    _check_nesting(value, what)
+    check_nesting(value, what)
     return value
 
 
-def _check_nesting(value: Any, what: str) -> None:
-    level: list[Any] = [value]
+def check_nesting(value: Any, what: str) -> None:
+    level = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_NESTING):
-        containers = [
-            one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list)
-        ]
-        level = [item for container in containers for item in container]
+        items = (item for one in level for item in (one.values() if isinstance(one, dict) else one))
+        # By id, since YAML's aliases can repeat one list any number of times.
+        level = list({id(item): item for item in items if isinstance(item, dict | list)}.values())
     if level:
-        raise DaglingsError(f"{what} is nested over {MAX_NESTING} deep. Flatten it.")
+        raise too_deep(what)
+
+
+def too_deep(what: str) -> DaglingsError:
+    return DaglingsError(f"{what} is nested over {MAX_NESTING} deep. Flatten it.")
 
 
 def xcom_address(text: str) -> tuple[str, str]:
@@ -122,18 +124,20 @@ def parse_xcoms(given: list[str]) -> dict[str, dict[str, Any]]:
                 f"Cannot read the --xcom for `{address}`: {error}. Write TASK=JSON or TASK:KEY=JSON. Text needs "
                 """double quotes, inside the shell's single ones: --xcom 'extract="a.csv"'."""
             ) from None
-        _check_nesting(parsed, f"The --xcom for `{address}`")
+        check_nesting(parsed, f"The --xcom for `{address}`")
         xcoms.setdefault(task_id, {})[key] = parsed
     return xcoms
 
 
 def _typed_json(text: str) -> Any:
     # In an ASCII locale, Python keeps the other bytes of an argument as surrogates.
-    return json.loads(text.encode(errors="surrogateescape"), parse_constant=_refuse)
+    return json.loads(text.encode(errors="surrogateescape"), parse_constant=_finite, parse_float=_finite)
 
 
-def _refuse(constant: str) -> None:
-    raise ValueError(f"{constant} is not allowed")
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not allowed")
+    return number
 
 
 def convert(given: Any, shape: type[_Shape], what: str) -> _Shape:
@@ -145,56 +149,15 @@ def convert(given: Any, shape: type[_Shape], what: str) -> _Shape:
         raise DaglingsError(f"{what} cannot be used: {error}. Its keys are {keys}.") from None
 
 
-def with_variables(inputs: Inputs, path: Path) -> Inputs:
-    """Add a file of variables. JSON is taken as `airflow variables import` takes it, so an export can be given."""
-    file = _secrets_file(path)
-    # JSON that cannot be read goes to the backend too, and the run then names the line at fault.
-    if not file.name.endswith(".json") or (given := _json_object(file.text)) is None:
-        return replace(inputs, variables_file=file)
-    values = {
-        key: one["value"] if isinstance(one, dict) and "value" in one else one for key, one in given.items()
-    }
-    texts = {
-        key: one if isinstance(one, str) else json.dumps(one, ensure_ascii=False)
-        for key, one in values.items()
-    }
-    return replace(inputs, variables=texts)
-
-
-def with_connections(inputs: Inputs, path: Path) -> Inputs:
-    """Add a file of connections, in any format of `airflow connections export`."""
-    file = _secrets_file(path)
-    if not file.name.endswith(".env"):
-        return replace(inputs, connections_file=file)
-    # The secrets backend takes each line of a .env file for a URI, so it is not given those that hold JSON.
-    in_json: dict[str, str | dict[str, Any]] = {}
-    # A space after a URI would become part of its host or its password.
-    lines = [line.strip() for line in file.text.split("\n")]
-    for index, line in enumerate(lines):
-        if found := re.fullmatch(r"([^#=]+?)\s*=\s*(\{.*)", line):
-            if (fields := _json_object(found[2])) is None:
-                raise DaglingsError(
-                    f"Line {index + 1} of {path.name} is not valid JSON. Fix it, and run again."
-                )
-            in_json[found[1]] = fields
-            lines[index] = ""
-    return replace(inputs, connections=in_json, connections_file=replace(file, text="\n".join(lines)))
-
-
-def _secrets_file(path: Path) -> TextFile:
-    """A file for Airflow's local-filesystem secrets backend, which knows the format by the name."""
-    text = read_text(path)
-    if path.suffix.lower() not in (".json", ".yaml", ".yml", ".env"):
-        raise DaglingsError(
-            f"Airflow reads .json, .yaml and .env files, and {path.name} is none of them. Rename it."
-        )
-    return TextFile(path.stem + path.suffix.lower(), text)
-
-
-def _json_object(text: str) -> dict[str, Any] | None:
-    """Unlike `parse_object`, it accepts the NaN that an export can hold."""
+def check_request(request: Request) -> Request:
+    """Refuses what cannot be sent to the engine, or what a worker could not read."""
     try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
+        msgspec.json.decode(msgspec.json.encode(request), type=Request)
+    except UnicodeEncodeError:
+        # The text itself may be a secret.
+        raise DaglingsError(
+            "A path, an option or a value in a given file is not valid UTF-8 text. Rename or retype it."
+        ) from None
+    except (msgspec.ValidationError, TypeError) as error:
+        raise DaglingsError(f"An input has the wrong type: {error}.") from None
+    return request

@@ -8,6 +8,7 @@ from daglings.files import read_text
 from daglings.record import Inputs, Request
 
 FILE_SECONDS = 60
+MOST_SECONDS = 86_400
 
 
 def find_dag_folder(file: Path, top: Path | None = None) -> Path:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from daglings import engine, project
 from daglings.display.rendered import rendered_text
 from daglings.engine.rendering import render
-from daglings.inputs import parse_date, xcom_address
+from daglings.inputs import check_request, parse_date, xcom_address
 from daglings.record import Inputs, RenderedDag, Request, Run, RunType
 
 
@@ -57,7 +57,9 @@ class DagTester:
             Inputs(date=moment, xcoms=by_task, **inputs),
             self._root / dags_folder if dags_folder else None,
         )
-        return replace(request, dag_id=dag_id, tasks=tasks or [], run_type=run_type, by_schedule=date is None)
+        return check_request(
+            replace(request, dag_id=dag_id, tasks=tasks or [], run_type=run_type, by_schedule=date is None)
+        )
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,10 @@ import sys
 
 import pytest
 
+from daglings.course import Course
+
+FILE_READER = Course.bundled().root / "dags/file_reader.py"
+
 
 def solve(workspace, name, encoding="utf-8"):
     exercise = workspace.course.exercise(name)
@@ -40,19 +44,25 @@ def test_checking_a_lesson(workspace, daglings):
         1,
         ["passed", "missing", "not_started", "not_started"],
     )
+    code, out, err = daglings("check", "anounce_file")
+    assert (code, out, "Did you mean announce_file?" in err) == (2, "", True)
 
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["check", "anounce_file"], "Did you mean announce_file?"),
         (["chek"], "Did you mean check?"),
         (["run", "nothing.py"], "Cannot read"),
-        (["run", "dags/file_reader.py", "--conf", "{a: 1}"], "double quotes"),
-        (["run", "dags/file_reader.py", "--date", "soon"], "year first"),
+        (["run", "a.py", "--conf", "{a: 1}"], "double quotes"),
+        (["run", "a.py", "--date", "soon"], "year first"),
+        (["run", "a.py", "--pools", "pools.json"], "--pools @pools.json"),
+        (["run", "a.py", "--conf", r'{"a": "\ud800"}'], "not valid UTF-8"),
+        (["render", "a.py", "--env", "A=\udce9"], "not valid UTF-8"),
     ],
 )
-def test_wrong_use(workspace, daglings, arguments, words):
+def test_wrong_use(tmp_path, monkeypatch, daglings, arguments, words):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.py").touch()
     code, out, err = daglings(*arguments)
     assert (code, out) == (2, "")
     assert words in err
@@ -83,8 +93,8 @@ def test_run_uses_the_files_beside_a_dag_and_leaves_them_alone(tmp_path, dagling
 @pytest.mark.parametrize(
     ("conf", "code"), [({"extras": ["late.csv"]}, 0), ({"extras": ["a; b"]}, 1), ({"regular_file": "x"}, 1)]
 )
-def test_the_file_reader_guards_its_params(workspace, daglings, conf, code):
-    status, out, _ = daglings("run", "dags/file_reader.py", "--conf", json.dumps(conf))
+def test_the_file_reader_guards_its_params(daglings, conf, code):
+    status, out, _ = daglings("run", FILE_READER, "--conf", json.dumps(conf))
     assert (status, "Extra files read: 1" in out) == (code, not code)
 
 
@@ -105,9 +115,9 @@ def test_watch_checks_a_save(workspace):
             watch.terminate()
 
 
-@pytest.mark.parametrize("arguments", [["list"], ["hint", "announce_file"], ["check", "announce_file"]])
-def test_the_command_line_imports_nothing_heavy(workspace, arguments):
-    script = f"import sys, daglings.cli; daglings.cli.main({arguments}); print(*sys.modules, file=sys.stderr)"
+def test_the_command_line_imports_nothing_heavy(workspace):
+    commands = [["list"], ["hint", "announce_file"], ["check", "announce_file"]]
+    script = f"import sys, daglings.cli; list(map(daglings.cli.main, {commands})); print(*sys.modules, file=sys.stderr)"
     imported = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stderr
@@ -118,12 +128,12 @@ def test_the_command_line_imports_nothing_heavy(workspace, arguments):
     ("option", "name", "text"),
     [
         ("--variables", "v.json", '{"token": "hunter22",}'),
-        ("--variables", "v.env", "token=hunter22\n  \nx=1"),
+        ("--variables", "v.env", "token=hunter22\nnothing\nx=1"),
         ("--connections", "c.yaml", "db:\n\tpassword: hunter22"),
         ("--connections", "c.yaml", "db:\n  pasword: hunter22"),
     ],
 )
-def test_a_secrets_file_that_airflow_cannot_read_is_named(workspace, daglings, option, name, text):
-    (workspace.root / name).write_text(text)
-    code, out, _ = daglings("run", "dags/file_reader.py", option, name)
+def test_a_secrets_file_that_airflow_cannot_read_is_named(tmp_path, daglings, option, name, text):
+    (tmp_path / name).write_text(text)
+    code, out, _ = daglings("run", FILE_READER, option, tmp_path / name)
     assert (code, f"cannot read {name}" in out, "hunter22" in out) == (1, True, False)

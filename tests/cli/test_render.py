@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -7,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from daglings.errors import DaglingsError
 from daglings.lint import OWN_KINDS
+from daglings.testing import DagTester
 
 HEADER = """\
 import datetime, json, os
@@ -243,9 +246,12 @@ def test_lint_reports_each_bad_file_and_goes_on(write, daglings, tmp_path):
     write("1 / 0", name="h_ignored")
     write("1 / 0", name="i_excluded")
     write("json.loads(Variable.get('settings'))", name="j_needs_a_value")
+    windows = write("town = 'Zürich'", name="k_encoding")
+    windows.write_text(windows.read_text(), encoding="cp1252")
+    os.mkfifo(tmp_path / "dags/l_pipe.py")
     (tmp_path / "dags/.airflowignore").write_text("h_*\n")
     (tmp_path / "pyproject.toml").write_text(
-        "[tool.daglings.lint]\nexclude = ['dags/i_*']\nignore = ['lookup-at-parse-time']\ntimeout = 2\n"
+        "[tool.daglings.lint]\nexclude = ['./dags/i_*']\nignore = ['lookup-at-parse-time']\ntimeout = 1\n"
     )
     status, out, _ = daglings("lint", ".", "--json")
     report = json.loads(out)
@@ -257,9 +263,10 @@ def test_lint_reports_each_bad_file_and_goes_on(write, daglings, tmp_path):
         ("dags/c_provider.py", 6, "missing-provider"),
         ("dags/d_typo.py", 6, "undefined-name"),
         ("dags/g_twin.py", 5, "duplicate-dag-id"),
+        ("dags/k_encoding.py", 1, "unreadable-file"),
     ]
     assert report["findings"][2]["fix"].endswith("pins.txt apache-airflow-providers-apache-kylin`.")
-    assert (status, report["files"]) == (1, 8)
+    assert (status, report["files"]) == (1, 9)
     assert [one["file"] for one in report["unchecked"]] == ["dags/j_needs_a_value.py"]
     out = daglings("lint", "dags/d_typo.py", "--format", "github")[1].splitlines()
     assert out[0].startswith("dags/d_typo.py:6: undefined-name ")
@@ -279,6 +286,35 @@ def test_lints_own_kinds_can_be_silenced_and_ignored(write, daglings, tmp_path):
     assert daglings("lint", "--ignore", "missing-module")[:2] == (0, "")
     status, _, err = daglings("lint", "--ignore", "missing-modul")
     assert (status, "Did you mean missing-module?" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("[tool]\ndaglings = 3", "got `int`"),
+        ("[tool.daglings]\nignore = ['load-error']", "unknown field `ignore`"),
+        ("[tool.daglings.lint]\ntimeout = nan", "lint.timeout"),
+        ("[tool.daglings.lint]\nenv = {'A=B' = 'c'}", "lint.env"),
+    ],
+)
+def test_a_wrong_setting_is_named(write, daglings, tmp_path, settings, words):
+    (tmp_path / "pyproject.toml").write_text(settings)
+    status, _, err = daglings("lint")
+    assert (status, words in err) == (2, True), err
+
+
+@pytest.mark.parametrize("command", ["lint", "render", "run"])
+def test_a_failure_keeps_its_exit_code_when_nobody_reads_the_output(write, command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as pipe:
+        finished = subprocess.run([sys.executable, "-m", "daglings", command, write("1 / 0")], stdout=pipe)
+    assert finished.returncode == 1
+
+
+def test_the_fixture_names_an_input_of_the_wrong_type(write, tmp_path):
+    with pytest.raises(DaglingsError, match=r"inputs\.variables"):
+        DagTester(tmp_path).render(write("pass"), variables="variables.json")
 
 
 def test_each_of_lints_own_kinds_is_documented():

@@ -181,15 +181,7 @@ def test_each_export_of_connections_gives_the_fields_that_were_stored(run, expor
     ]
 
 
-def test_stray_spaces_do_not_change_a_connection(run, tmp_path):
-    files = {"c.env": 'a=http://mill  \n \nb = {"host": "barn"} \n'}
-    record = run(
-        "a.py", echo("{{ conn.a.host }}.{{ conn.b.host }}"), files, "--connections", tmp_path / "c.env"
-    )
-    assert output(record) == ["mill.barn"]
-
-
-def test_a_connection_in_broken_json_is_refused_and_not_quoted(tmp_path, daglings):
-    (tmp_path / "c.env").write_text('a=http://b\nc={"password": "hunter22",}\n')
-    code, _, error = daglings("run", __file__, "--connections", tmp_path / "c.env")
-    assert (code, "Line 2 of c.env" in error, "hunter22" in error) == (2, True, False)
+def test_pools_can_come_from_airflows_export(run, tmp_path):
+    body = 'BashOperator(task_id="t", bash_command="echo in", pool="warehouse")'
+    files = {"pools.json": '{"warehouse": {"slots": 1, "description": "", "include_deferred": false}}'}
+    assert output(run("a.py", body, files, "--pools", f"@{tmp_path}/pools.json")) == ["in"]

@@ -42,14 +42,15 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    status = 0
     try:
         status = _dispatch(name, rest)
         sys.stdout.flush()
         return status
     except BrokenPipeError:
-        # The reader, such as `head`, has closed the pipe.
+        # The reader, such as `head`, has closed the pipe. A command that got to its end keeps its exit code.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return status
     except DaglingsError as error:
         print(f"daglings: {error}", file=sys.stderr)
         return 2

@@ -17,6 +17,7 @@ from daglings.course.dag_files import request_for
 from daglings.display.labels import count
 from daglings.display.text import printable
 from daglings.errors import DaglingsError
+from daglings.inputs import check_request
 from daglings.lint import Linter, LintReport, check_kinds
 from daglings.lint.discovery import find_files
 from daglings.lint.settings import LintSettings, find_settings
@@ -57,12 +58,13 @@ def main(options: Namespace) -> int:
     inputs = run_options.project_inputs(options)
 
     def request(file: Path, dag_folder: Path) -> Request:
-        return replace(
+        wanted = replace(
             request_for(file, inputs, dag_folder),
             by_schedule=True,
             confined=not options.unconfined,
             timeout=options.timeout or settings.timeout,
         )
+        return check_request(wanted)
 
     mention_cold_start()
     found = find_files(options.paths, options.dags_folder)
@@ -77,10 +79,11 @@ def main(options: Namespace) -> int:
     report = replace(report, findings=[one for one in report.findings if one.kind not in ignored])
     if not options.unconfined:
         run_options.mention_missing_protections(report.protections)
-    if options.json:
-        say_json(report)
-    else:
-        _print(report, with_annotations=options.format == "github")
+    with contextlib.suppress(BrokenPipeError):
+        if options.json:
+            say_json(report)
+        else:
+            _print(report, with_annotations=options.format == "github")
     return int(any(finding.severity == "error" for finding in report.findings))
 
 
@@ -95,7 +98,7 @@ def _fill_in(options: Namespace, root: Path, settings: LintSettings) -> None:
 
 def _is_excluded(file: Path, root: Path, patterns: list[str]) -> bool:
     name = os.path.relpath(file, root)
-    return any(fnmatch(name, one) or fnmatch(name, f"{one.rstrip('/')}/*") for one in patterns)
+    return any(fnmatch(name, one) or fnmatch(name, f"{one}/*") for one in map(os.path.normpath, patterns))
 
 
 @contextlib.contextmanager

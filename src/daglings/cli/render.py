@@ -1,5 +1,6 @@
 """`daglings render`."""
 
+import contextlib
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -36,14 +37,15 @@ def main(options: Namespace) -> int:
     if request.inputs.service_plugin:
         result = replace(result, findings=[with_lesson(finding) for finding in result.findings])
     has_failed = bool(result.error or any(task.error for task in result.tasks))
-    if options.json:
-        say_json(result)
-    elif not options.field:
-        say(rendered_text(result, colour=uses_colour(), traceback=options.traceback))
-    elif has_failed:
-        warn(rendered_text(result, traceback=options.traceback))
-    else:
-        _print_field(result, options.field)
+    with contextlib.suppress(BrokenPipeError):
+        if options.json:
+            say_json(result)
+        elif not options.field:
+            say(rendered_text(result, colour=uses_colour(), traceback=options.traceback))
+        elif has_failed:
+            warn(rendered_text(result, traceback=options.traceback))
+        else:
+            _print_field(result, options.field)
     return int(has_failed)
 
 

@@ -1,5 +1,6 @@
 """`daglings run`."""
 
+import contextlib
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
@@ -45,7 +46,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help='more runs to create: [{"dag_id": "prices", "date": "2025-03-14", "after": 600}]',
     )
     parser.add_argument(
-        "--pools", default="{}", metavar="JSON", help='pools and their slots: {"warehouse": 2}'
+        "--pools", default="{}", metavar="JSON", help='pools and their slots: {"warehouse": 2}, or @FILE'
     )
 
 
@@ -59,10 +60,11 @@ def main(options: Namespace) -> int:
     record = take_part(engine.RunJob(request)) if request.live else engine.run(request)
     if request.inputs.service_plugin:
         record = with_lessons(record)
-    if options.json:
-        say_json(replace(record, sources={}))
-    else:
-        say(run_text(record, traceback=options.traceback))
+    with contextlib.suppress(BrokenPipeError):
+        if options.json:
+            say_json(replace(record, sources={}))
+        else:
+            say(run_text(record, traceback=options.traceback))
     if not request.live:
         _mention_undecided_review(record, request.inputs)
     return 0 if all(run.state == "success" and not run.is_empty for run in record.all_runs) else 1
@@ -81,8 +83,13 @@ def _inputs(options: Namespace) -> Inputs:
         other_dags=options.other_dags,
         runs=options.runs,
         backfill=backfill_of(options),
-        pools=json_object(options.pools, "--pools", dict[str, Any]),
+        pools=_slots(json_object(options.pools, "--pools", dict[str, Any])),
     )
+
+
+def _slots(pools: dict[str, Any]) -> dict[str, Any]:
+    """A file from `airflow pools export` has an object for each pool."""
+    return {name: pool.get("slots") if isinstance(pool, dict) else pool for name, pool in pools.items()}
 
 
 def _is_at_a_terminal() -> bool:

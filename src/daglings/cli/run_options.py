@@ -8,18 +8,19 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from daglings.cli.secrets_files import with_connections, with_variables
 from daglings.cli.terminal import warn
 from daglings.course.dag_files import request_for
 from daglings.errors import DaglingsError
 from daglings.files import read_text
-from daglings.inputs import parse_date, parse_object, parse_xcoms, with_connections, with_variables
-from daglings.project import FILE_SECONDS
+from daglings.inputs import check_request, parse_date, parse_object, parse_xcoms
+from daglings.project import FILE_SECONDS, MOST_SECONDS
 from daglings.record import Inputs, Request
 
 
 def seconds(text: str) -> float:
-    if not 0 < float(text) <= 86_400:
-        raise ArgumentTypeError("give a number of seconds, above 0 and up to 86400")
+    if not 0 < float(text) <= MOST_SECONDS:
+        raise ArgumentTypeError(f"give a number of seconds, above 0 and up to {MOST_SECONDS}")
     return float(text)
 
 
@@ -118,7 +119,7 @@ def inputs(options: Namespace) -> Inputs:
 def request(options: Namespace, given: Inputs) -> Request:
     if options.run_type == "scheduled" and options.no_date:
         raise DaglingsError("A scheduled run has a logical date. Leave out --no-date.")
-    return replace(
+    wanted = replace(
         request_for(options.file, given, options.dags_folder),
         dag_id=options.dag_id,
         tasks=options.task,
@@ -127,9 +128,12 @@ def request(options: Namespace, given: Inputs) -> Request:
         timeout=options.timeout or FILE_SECONDS,
         timeout_per_task=options.timeout is None,
     )
+    return check_request(wanted)
 
 
 def json_object(given: str, option: str, shape: Any) -> dict[str, Any]:
+    if given.lower().endswith(".json") and not given.startswith("@"):
+        raise DaglingsError(f"{option} takes JSON. To read it from a file, write {option} @{given}.")
     text = read_text(Path(given[1:])) if given.startswith("@") else given
     try:
         return dict(msgspec.convert(parse_object(text, option), shape))

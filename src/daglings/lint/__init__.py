@@ -1,6 +1,7 @@
 """Loads and renders many DAG files, and gathers their findings."""
 
 import functools
+import importlib.util
 import math
 import os
 import re
@@ -122,6 +123,7 @@ class Linter:
             else:
                 if might_define_a_dag(source):
                     self._read += 1
+                    self._findings += _encoding_findings(file)
                     yield str(file.relative_to(folder)), source
                     continue
             self._on_file()
@@ -183,6 +185,19 @@ class Linter:
 
 def _finding(kind: str, place: Place, message: str, fix: str) -> Finding:
     return Finding(kind=kind, file=place.file, line=place.line, message=message, fix=fix)
+
+
+def _encoding_findings(file: Path) -> Iterator[Finding]:
+    """We read more encodings than Python does, so the file can load here and fail in a deployment."""
+    try:
+        importlib.util.decode_source(file.read_bytes())
+    except (SyntaxError, UnicodeDecodeError):
+        yield _finding(
+            "unreadable-file",
+            Place(os.path.relpath(file), 1),
+            "The file is not in UTF-8, and declares no other encoding that fits. Airflow cannot read it.",
+            "Save it as UTF-8.",
+        )
 
 
 def _fix(error: Error, file: str) -> str:

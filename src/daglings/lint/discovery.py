@@ -6,6 +6,7 @@ from pathlib import Path
 
 from daglings.engine.rendering import python_files
 from daglings.errors import DaglingsError
+from daglings.inputs import check_request
 from daglings.project import absolute, find_dag_folder
 from daglings.record import Request
 
@@ -40,12 +41,12 @@ def find_files(paths: Iterable[Path], dag_folder: Path | None = None) -> dict[Pa
 
 
 def _listed(root: Path) -> set[Path]:
-    request = Request(dag_file="", files={}, folder=str(root), timeout=120)
+    request = check_request(Request(dag_file="", files={}, folder=str(root), timeout=120))
     return set(_own(root, map(Path, python_files(request))))
 
 
 def _own(root: Path, files: Iterable[Path]) -> Iterator[Path]:
-    """Leaves out what is in a hidden folder or a virtual environment."""
+    """Leaves out what is in a hidden folder or a virtual environment, and a named pipe, which would never end."""
 
     @functools.cache
     def is_own(folder: Path) -> bool:
@@ -53,7 +54,7 @@ def _own(root: Path, files: Iterable[Path]) -> Iterator[Path]:
             return True
         return not (folder.name.startswith(".") or (folder / "pyvenv.cfg").exists()) and is_own(folder.parent)
 
-    return (file for file in files if is_own(file.parent))
+    return (file for file in files if is_own(file.parent) and not file.is_fifo())
 
 
 def might_define_a_dag(source: str) -> bool:

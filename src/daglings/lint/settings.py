@@ -2,11 +2,16 @@
 
 import tomllib
 from pathlib import Path
+from typing import Annotated
 
-from msgspec import Struct, ValidationError, convert
+from msgspec import Meta, Struct, ValidationError, convert
 
 from daglings.errors import DaglingsError
 from daglings.files import read_text
+from daglings.project import MOST_SECONDS
+
+_EnvironmentName = Annotated[str, Meta(pattern=r"^[^=\x00]+$")]
+_EnvironmentValue = Annotated[str, Meta(pattern=r"^[^\x00]*$")]
 
 
 class LintSettings(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
@@ -18,8 +23,18 @@ class LintSettings(Struct, frozen=True, rename="kebab", forbid_unknown_fields=Tr
     dags_folder: str | None = None
     variables: str | None = None
     connections: str | None = None
-    env: dict[str, str] = {}
-    timeout: float = 30
+    env: dict[_EnvironmentName, _EnvironmentValue] = {}
+    timeout: Annotated[float, Meta(gt=0, le=MOST_SECONDS)] = 30
+
+
+class _Tables(Struct, frozen=True, forbid_unknown_fields=True):
+    """`[tool.daglings]`. A setting that is put there by mistake must not be passed over."""
+
+    lint: LintSettings | None = None
+
+
+class _Tools(Struct, frozen=True):
+    daglings: _Tables = _Tables()
 
 
 def find_settings(start: Path) -> tuple[Path, LintSettings]:
@@ -28,14 +43,13 @@ def find_settings(start: Path) -> tuple[Path, LintSettings]:
         if not (path := folder / "pyproject.toml").is_file() or "daglings" not in (text := read_text(path)):
             continue
         try:
-            table = tomllib.loads(text).get("tool", {}).get("daglings", {}).get("lint")
-            if table is not None:
-                return folder, convert(table, LintSettings)
+            if settings := convert(tomllib.loads(text).get("tool", {}), _Tools).daglings.lint:
+                return folder, settings
         except tomllib.TOMLDecodeError as error:
             raise DaglingsError(f"{path} is not valid TOML: {error}. Fix it, and run again.") from None
         except ValidationError as error:
             keys = ", ".join(LintSettings.__struct_encode_fields__)
             raise DaglingsError(
-                f"[tool.daglings.lint] in {path} cannot be used: {error}. Its keys are {keys}."
+                f"The settings in {path} cannot be used: {error}. [tool.daglings.lint] takes {keys}."
             ) from None
     return start, LintSettings()
