@@ -147,14 +147,26 @@ def test_the_adapter_patches_only_through_its_table():
     ]
 
 
-def test_the_api_has_only_the_version_that_tasks_ask_for(run_body):
-    run = run_body("""
+@pytest.mark.system
+def test_the_api_has_the_routes_and_schemas_of_the_version_that_tasks_ask_for(run_body):
+    body = """
+        from airflow.api_fastapi.execution_api.app import create_task_execution_api_app
         from airflow.sdk.api.datamodels._generated import API_VERSION
         from airflow.sdk.execution_time.supervisor import in_process_api_server
-        routers = in_process_api_server().app.router.versioned_routers
-        print([version for version, router in routers.items() if router.routes] == [API_VERSION])
-    """)
-    assert run.parse_output == ["True"], run.error
+        from fastapi.openapi.utils import get_openapi
+
+        def described(routes):
+            found = get_openapi(title="", version="", routes=routes)
+            calls = {(path, one) for path, methods in found["paths"].items() for one in methods}
+            return calls, found["components"]["schemas"]
+
+        airflows = create_task_execution_api_app()
+        airflows._cadwyn_initialize()
+        ours, theirs = in_process_api_server().app.routes, airflows.router.versioned_routers[API_VERSION].routes
+        print([one == other and len(one) > 30 for one, other in zip(described(ours), described(theirs))])
+    """
+    run = run_body(body, timeout=60)
+    assert run.parse_output == ["[True, True]"], run.error
 
 
 def test_a_secrets_backend_may_run_an_event_loop_inside_the_api(run_body):

@@ -6,6 +6,7 @@ import contextvars
 import functools
 import os
 from collections.abc import Callable
+from inspect import signature
 from types import SimpleNamespace
 from typing import Any
 from uuid import UUID
@@ -13,15 +14,19 @@ from uuid import UUID
 import httpx2
 import psutil
 import structlog
-from airflow.api_fastapi.execution_api import app as app_module
-from airflow.api_fastapi.execution_api import versions
+from airflow.api_fastapi.common.telemetry import NATIVE_TELEMETRY_DISABLED
+from airflow.api_fastapi.execution_api import routes, versions
 from airflow.configuration import conf
 from airflow.sdk.api.client import Client, ServerResponseError
 from airflow.sdk.api.datamodels._generated import API_VERSION
 from airflow.sdk.execution_time import supervisor
+from fastapi import FastAPI
+from fastapi.routing import iter_route_contexts
 
 from daglings.engine.airflow import caches, patches
 
+# Only older versions have these.
+_OLDER_ROUTES = {"get_previous_dagrun_compat"}
 _for_the_api = contextvars.ContextVar("for_the_api", default=False)
 # Airflow's function for it, and then its arguments, of which the first is the event loop.
 _shutdown: list[Any] = []
@@ -29,17 +34,30 @@ _shutdown: list[Any] = []
 
 @functools.cache
 def build() -> None:
-    """Build the routes of the one version that tasks ask for. The ten before it would take seconds."""
+    """Serve the routes as they are written, which is the version that tasks ask for.
+
+    Airflow's own app would take seconds to derive the older versions, and converts each request between versions.
+    Its middlewares tag log lines that nobody sees here, and renew tokens that nobody checks.
+    """
     caches.install_for_the_api()
-    app = supervisor.in_process_api_server().app
-    wanted = tuple(version for version in versions.bundle.versions if version.value == API_VERSION)
-    # Cadwyn would complain of the routes that only those versions have.
-    ignored = property(lambda _: [], lambda *_: None)
-    with patches.replaced(api_versions=wanted, unknown_routes=ignored):
-        app._cadwyn_initialize()
-    # One tags log lines that nobody sees, and the other renews tokens that nobody checks.
-    needless = (app_module.CorrelationIdMiddleware, app_module.JWTReissueMiddleware)
-    app.user_middleware = [layer for layer in app.user_middleware if layer.cls not in needless]
+    api = supervisor.in_process_api_server()
+    versioned = api.app
+    api.app = FastAPI(
+        lifespan=versioned.router.lifespan_context,
+        exception_handlers=versioned.exception_handlers,
+        openapi_url=None,
+        telemetry=NATIVE_TELEMETRY_DISABLED,
+    )
+    api.app.state = versioned.state
+    api.app.dependency_overrides = versioned.dependency_overrides
+    # In one list, since each level of nested routers would match a request's path again.
+    add = api.app.router.add_api_route
+    for route in iter_route_contexts(routes.execution_api_router.routes):
+        if route.name not in _OLDER_ROUTES:
+            options = {
+                name: getattr(route, name) for name in signature(add).parameters if hasattr(route, name)
+            }
+            add(**options, route_class_override=type(route.original_route))
     patches.keep(patches.wrapped(api_thread_pool=_run_sync))
 
 
@@ -123,6 +141,7 @@ class _Transport(httpx2.BaseTransport):
 
     async def _answer(self, request: httpx2.Request) -> httpx2.Response:
         _for_the_api.set(True)
+        versions.bundle.api_version_var.set(API_VERSION)
         async with self._turn:
             response = await self._transport.handle_async_request(request)
         body = b"".join([part async for part in response.aiter_raw()])

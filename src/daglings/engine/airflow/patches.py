@@ -42,10 +42,6 @@ class Patch(NamedTuple):
 
 PATCHES = {
     # While the engine warms up; see `api` and `caches`.
-    "api_versions": Patch("airflow.api_fastapi.execution_api.versions:bundle", "versions"),
-    "unknown_routes": Patch(
-        "cadwyn.route_generation:_EndpointTransformer", "routes_that_never_existed", is_new=True
-    ),
     "api_thread_pool": Patch(
         "anyio.to_thread", "run_sync", "func, *args, abandon_on_cancel, cancellable, limiter"
     ),
