@@ -1,5 +1,6 @@
 """The daemon's life, on engines of the tests' own."""
 
+import contextlib
 import json
 import shutil
 import stat
@@ -91,6 +92,25 @@ def test_only_a_confined_run_is_repeated_and_none_after_stop(
         assert job.result(end_the_engine_once).state == "success"
     assert len(started) == starts
     assert engine.is_running() == (problem is None)
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="There is no fork server elsewhere")
+def test_a_confined_run_is_not_blamed_for_a_killed_worker_or_fork_server(own_engine, dag_file):
+    text = dag_file('BashOperator(task_id="t", bash_command="sleep 1")')
+    for generation in (2, 1):
+        started = []
+
+        def kill_once(event, started=started, generation=generation):
+            if event.get("state") == "running":
+                started.append(event)
+                daemon, *others = engine_processes()
+                for process in others if len(started) == 1 else []:
+                    with contextlib.suppress(psutil.NoSuchProcess):
+                        if process.parents()[generation - 1] == daemon:
+                            process.kill()
+
+        job = engine.RunJob(Request(dag_file="f.py", files={"f.py": text}, confined=True))
+        assert (job.result(kill_once).state, len(started)) == ("success", 2)
 
 
 def test_two_installations_that_share_a_home_each_get_an_engine(own_engine, monkeypatch):

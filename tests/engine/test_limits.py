@@ -6,7 +6,8 @@ import uuid
 import psutil
 import pytest
 
-from daglings.engine import RunJob, limits
+from daglings.engine import RunJob, limits, rendering
+from daglings.errors import DaglingsError
 from daglings.record import Request
 
 
@@ -67,6 +68,13 @@ def test_a_large_allocation(run_body):
     assert "2048 MB" in run_body(in_task("bytearray(3 * 2**30)"))["bad"].error.message
 
 
+@pytest.mark.skipif(not psutil.LINUX, reason="Only Linux says which memory is shared")
+def test_memory_that_forks_share_counts_once(run_body):
+    code = "import multiprocessing; return len(multiprocessing.get_context('fork').Pool(12).map(time.sleep, [1.2] * 12))"
+    run = run_body(in_task(code))
+    assert (run.limit, run["bad"].result) == (None, 12)
+
+
 def test_much_output_is_cut_short(run_body):
     task = run_body(in_task('print(("x" * 99 + "\\n") * 500_000); return 1'))["bad"]
     assert (task.state, task.result, len(task.output)) == ("success", 1, limits.KEPT_LINES + 1)
@@ -94,3 +102,17 @@ def test_ctrl_c_ends_the_run(dag_file, run_body, sleeper):
     with pytest.raises(KeyboardInterrupt):
         RunJob(Request(dag_file="f.py", files={"f.py": text}, timeout=600)).result(interrupt)
     assert run_body("pass").state == "success"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda dags: (dags / ".airflowignore").write_text("!\n"), "refuses a line of a .airflowignore"),
+        (lambda dags: (dags / "loop").symlink_to("."), "Remove that link"),
+    ],
+)
+def test_a_folder_that_airflow_cannot_list(tmp_path, spoil, words):
+    spoil(tmp_path)
+    with pytest.raises(DaglingsError, match=words) as refusal:
+        rendering.python_files(Request(dag_file="", files={}, folder=str(tmp_path)))
+    assert "Traceback" not in str(refusal.value)

@@ -44,8 +44,8 @@ class Reply(NamedTuple):
 class Job:
     """Work for a warm process. It starts at once, and closing it ends that process and all its children.
 
-    If the daemon is killed during a `repeatable` job, the job starts again on a new one. A job that can have
-    effects outside its own folder must not be repeatable.
+    A `repeatable` job starts again if the daemon is killed, and once if its worker is: only a second crash shows
+    that the job itself is the cause. A job that can have effects outside its own folder must not be repeatable.
     """
 
     def __init__(
@@ -77,9 +77,13 @@ class Job:
                 self._channel.send(channel.INPUT, body)
 
     def wait(self, on_event: Callable[[Any], None] = lambda event: None) -> Reply:
+        repeats_a_crash = self._repeatable
         try:
-            for _ in range(3):
-                if reply := self._read(on_event):
+            for _ in range(4):
+                reply = self._read(on_event)
+                if reply and repeats_a_crash and reply.stopped == "crash":
+                    repeats_a_crash = False
+                elif reply:
                     return reply
                 if self._closed:
                     raise EngineError("The run was cancelled.")

@@ -33,10 +33,12 @@ def render_each(
                 on_result(result)
 
     while waiting:
-        record = start(replace(request, dag_file=next(iter(waiting)), files=dict(waiting))).result(follow)
+        first = next(iter(waiting))
+        record = start(replace(request, dag_file=first, files=dict(waiting))).result(follow)
         if record.state == "broken":
             raise DaglingsError(str(record.error))
-        if waiting:
+        # Earlier files may have used up the memory, so a file is blamed for that only in a worker of its own.
+        if waiting and (first in waiting or record.limit != "memory"):
             del waiting[name := next(iter(waiting))]
             on_result(
                 RenderedFile(file=name, error=record.error, findings=record.findings, protections=protections)

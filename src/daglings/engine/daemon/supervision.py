@@ -91,7 +91,7 @@ class Meter:
         is_free = runnable or (self._opening.live and self._waiting.exists())
         self._spent += max(cpu - self._cpu, 0 if is_free else now - self._read_at)
         self._cpu, self._read_at = cpu, now
-        if memory > limits.MEMORY_BYTES:
+        if memory > limits.MEMORY_BYTES and _unshared_memory(family) > limits.MEMORY_BYTES:
             return "memory"
         with contextlib.suppress(OSError):
             if self._output.stat().st_size > limits.FLOOD_BYTES:
@@ -109,3 +109,12 @@ class Meter:
                 threads = [psutil.Process(thread.id) for thread in process.threads()] if psutil.LINUX else []
                 runnable |= psutil.LINUX and any(one.status() == psutil.STATUS_RUNNING for one in threads)
         return cpu, memory, runnable
+
+
+def _unshared_memory(family: list[psutil.Process]) -> int:
+    """Slow to read. A plain sum counts the worker's memory again for each fork, as in a `multiprocessing.Pool`."""
+    memory = 0
+    for process in family:
+        with contextlib.suppress(psutil.Error):
+            memory += process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
+    return memory

@@ -1,5 +1,6 @@
 """A run's private folder: the DAG's files go in, and the working folder's come out."""
 
+import functools
 import json
 import os
 import re
@@ -53,6 +54,12 @@ def _write(folder: Path, name: str, content: bytes) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     return path
+
+
+def environment_names(inputs: Inputs) -> set[str]:
+    """The names that would hide the given variables and connections: Airflow looks in the environment first."""
+    variables = {f"AIRFLOW_VAR_{name.upper()}" for name in inputs.variables}
+    return variables | {f"AIRFLOW_CONN_{name.upper()}" for name in inputs.connections}
 
 
 class _NoPluginsPackage:
@@ -111,9 +118,7 @@ class RunFolder:
             self.mask = SecretMask(given_secrets(self.inputs, self.secrets_files))
 
     def _service_settings(self) -> dict[str, str]:
-        # Airflow looks in the environment before the database, so what the run was given must not be hidden.
-        given = {f"AIRFLOW_CONN_{name.upper()}" for name in self.inputs.connections}
-        given |= {f"AIRFLOW_VAR_{name.upper()}" for name in self.inputs.variables}
+        given = environment_names(self.inputs)
         return {name: value for name, value in self.services.environment().items() if name not in given}
 
     def _secrets_backend(self) -> dict[str, str]:
@@ -154,6 +159,8 @@ class RunFolder:
             f"{shutil.which('bash')}: ": "bash: ",
         }
 
+        # Most text is the same in every task.
+        @functools.cache
         def hide(text: str) -> str:
             for varying, fixed in plain.items():
                 text = text.replace(varying, fixed)

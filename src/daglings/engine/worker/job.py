@@ -32,14 +32,15 @@ def serve(folder: Path, link: Channel) -> None:
     if kind != channel.INPUT:
         return
     request = msgspec.json.decode(body, type=Request)
-    worker_id = os.getpid()
+    worker_id, parent_id = os.getpid(), os.getppid()
     messages.begin(link, folder)
 
     def answer(record: Run) -> NoReturn:
         signal.signal(signal.SIGUSR1, signal.SIG_IGN)
         processes.end_children()
-        # If the DAG forked, its copy of this process arrives here too.
-        if os.getpid() == worker_id:
+        # If the DAG forked, its copy of this process arrives here too. If the parent was killed, the run was cut
+        # short through no fault of its own.
+        if (os.getpid(), os.getppid()) == (worker_id, parent_id):
             with contextlib.suppress(OSError):
                 link.send(channel.RESULT, replace(record, protections=protections))
         os._exit(0)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -42,13 +43,7 @@ class BatchRenderer:
     def run(self) -> Run:
         self._folder.move_in()
         if self._request.action == "list":
-            try:
-                messages.announce({"files": project.python_files(self._folder.dags)})
-            except UnicodeDecodeError:
-                raise WrongUse(
-                    f"A .airflowignore file in {self._folder.dags} is not in UTF-8, so Airflow cannot read it. "
-                    "Save it as UTF-8, with no byte order mark."
-                ) from None
+            _announce_files(self._folder.dags)
             return Run(state="parsed")
         if self._request.confined:
             self._guard.install()
@@ -71,6 +66,24 @@ class BatchRenderer:
 
     def interrupted(self, frame: FrameType | None, limit: Literal["output"] | None) -> Run:
         return self._current.interrupted(frame, limit) if self._current else Run(state="stopped")
+
+
+def _announce_files(dag_folder: Path) -> None:
+    try:
+        messages.announce({"files": project.python_files(dag_folder)})
+    except UnicodeDecodeError:
+        raise WrongUse(
+            f"A .airflowignore file in {dag_folder} is not in UTF-8, so Airflow cannot read it. "
+            "Save it as UTF-8, with no byte order mark."
+        ) from None
+    except UnicodeEncodeError as error:
+        raise WrongUse(f"The name of {error.object!a} is not in UTF-8. Rename it.") from None
+    except (ValueError, re.error) as error:
+        raise WrongUse(
+            f"Airflow refuses a line of a .airflowignore file in {dag_folder}: {error}. Fix that line."
+        ) from None
+    except RuntimeError as error:
+        raise WrongUse(f"Airflow cannot list the files in {dag_folder}. {error} Remove that link.") from None
 
 
 class FileRenderer(FileJob):

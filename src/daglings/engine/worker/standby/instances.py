@@ -13,7 +13,7 @@ from daglings.engine.airflow.comms import RenderingComms
 from daglings.engine.airflow.templates import in_another_run
 from daglings.engine.placeholders import Assumptions
 from daglings.engine.templates import Template
-from daglings.engine.worker.folder import RunFolder
+from daglings.engine.worker.folder import RunFolder, environment_names
 from daglings.record import Inputs, Request
 
 
@@ -50,9 +50,7 @@ class InstanceFactory:
         self._stored = given
         # A service's values are in the environment, where they would hide the given ones.
         os.environ.update(self._hidden_environment)
-        names = {f"AIRFLOW_VAR_{name.upper()}" for name in inputs.variables}
-        names |= {f"AIRFLOW_CONN_{name.upper()}" for name in inputs.connections}
-        hiding = names & os.environ.keys() - inputs.env.keys()
+        hiding = environment_names(inputs) & os.environ.keys() - inputs.env.keys()
         self._hidden_environment = {name: os.environ.pop(name) for name in hiding}
 
     def manual_run(self, inputs: Inputs) -> runs.RunPlan | None:
