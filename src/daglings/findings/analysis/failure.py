@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from daglings.findings.analysis import jinja, signatures
 from daglings.findings.analysis.operations import Operation, failed_operation
-from daglings.findings.analysis.python import inside, last_name
+from daglings.findings.analysis.python import inside, last_name, text_of
 from daglings.findings.analysis.signatures import Wanted
 from daglings.findings.analysis.values import Evaluator, attribute, is_from_airflow
 from daglings.findings.evidence import Turn
@@ -125,6 +125,15 @@ class Diagnosis:
         owners = [owner for owner in owners if owner != "params" or found[1] not in turn.params]
         owners.sort(key=lambda owner: owner.partition(".")[0] not in site.text)
         return (owners[0], found[1]) if owners else ("", "")
+
+    @cached_property
+    def topic(self) -> str | None:
+        """`asset-events` if the line that failed reads them, or reads the `extra` of one that the task has taken."""
+        analysis, turn = self._analysis, self._turn
+        words = analysis.words_at(self._site)
+        if "extra" in words:
+            words |= {text_of(node) or last_name(node) for node, _ in analysis.expressions_of(turn)}
+        return "asset-events" if words & jinja.EVENT_NAMES else None
 
     def suspects(self, kind: type[_Node]) -> list[_Node]:
         """The expressions of a kind that may have failed. Jinja gives a line, where Python gives the one."""

@@ -14,6 +14,7 @@ DATED_NAMES = frozenset(
     {*DATE_TEXTS, "logical_date", "data_interval_start", "data_interval_end"}
     | {"prev_data_interval_start_success", "prev_data_interval_end_success"}
 )
+EVENT_NAMES = frozenset({"inlet_events", "outlet_events", "triggering_asset_events"})
 # What to write in place of each name that Airflow 3 took out of the context.
 REMOVED_NAMES = {
     "execution_date": "logical_date",

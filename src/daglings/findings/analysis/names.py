@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from daglings.findings.analysis import jinja
 from daglings.findings.analysis.python import Code, Function, last_name
+from daglings.record import Run
 
 # What other tools call the fields of a connection.
 CONNECTION_FIELDS = {"username": "login", "user": "login", "database": "schema", "hostname": "host"}
@@ -43,6 +44,26 @@ def closest(name: str, known: Iterable[str], cutoff: float = 0.75) -> str | None
 def replacement(name: str, offered: Collection[str]) -> str | None:
     """The attribute that an object has in Airflow 3, in place of one that it had in Airflow 2."""
     return new if (new := _REMOVED_ATTRIBUTES.get(name)) in offered else None
+
+
+def undated_advice(run: Run, name: str, in_template: bool) -> tuple[str, str, str | None]:
+    """Why a run lacks a name such as `ds`, the fix, and its topic. They depend on what started the run."""
+    lacks = f"has no logical date, so it has no `{name}`."
+    if run.run_type == "asset_triggered":
+        fix = (
+            "Have the producer put its day in the event's `extra`, and read that from `triggering_asset_events`. "
+            "`dag_run.run_after` is the time of the event, which can be on another day."
+        )
+        return f"A run that an asset starts {lacks}", fix, "asset-events"
+    if run.triggered_by == "operator":
+        fix = 'Give the `TriggerDagRunOperator` a date, such as `logical_date="{{ logical_date }}"`.'
+        return f"Another DAG started this run and gave it no date. It {lacks}", fix, "between-dags"
+    if run.run_type in ("scheduled", "backfill"):
+        fix = "Use `partition_date`, which is the date of the run's partition."
+        return f"A run of a partitioned timetable {lacks}", fix, None
+    fix = "Use `dag_run.logical_date or dag_run.run_after`."
+    fix += " For the day, put that in parentheses and add `| ds`." if in_template else ""
+    return f"This run {lacks} A manual run has one only if it is given one.", fix, None
 
 
 class Suggestion(NamedTuple):

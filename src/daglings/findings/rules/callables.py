@@ -79,6 +79,7 @@ def signature_does_not_fit(analysis: Analysis, turn: Turn) -> Hits:
                 f"Airflow calls `{name}` with one argument, the context, and this function does not take just that. "
                 "The error is only logged.",
                 "Give it one parameter, `context`.",
+                "callbacks",
             )
 
 
@@ -164,4 +165,5 @@ def callable_was_called(analysis: Analysis, turn: Turn) -> Hits:
                 f"The parentheses call `{written}` while the file is parsed. `{name}` gets its result, not the function.",
                 f"Write `{written}`, with no parentheses"
                 + (", and give any arguments in `op_kwargs`." if name == "python_callable" else "."),
+                "callbacks" if name.endswith("_callback") else None,
             )

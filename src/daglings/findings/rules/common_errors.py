@@ -67,5 +67,7 @@ def common_error(analysis: Analysis, turn: Turn) -> Hits:
         if found := re.match(entry["error"], f"{turn.failure.type}: {turn.failure.message}"):
             given = failure.arguments(entry["at"]) if "at" in entry else []
             place = given[0].place if given else failure.place()
-            yield place, found.expand(entry["message"]), found.expand(entry["fix"]), entry.get("topic")
+            topic = entry.get("topic")
+            topic = failure.topic or topic if topic == "expressions" else topic
+            yield place, found.expand(entry["message"]), found.expand(entry["fix"]), topic
             return

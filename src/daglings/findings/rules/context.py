@@ -4,7 +4,7 @@ import ast
 import re
 
 from daglings.findings.analysis import jinja
-from daglings.findings.analysis.names import OWNERS, closest
+from daglings.findings.analysis.names import OWNERS, closest, undated_advice
 from daglings.findings.analysis.python import (
     Function,
     inside,
@@ -29,31 +29,31 @@ def _read_name(node: ast.AST) -> str | None:
     return text_of(node.slice) if isinstance(node, ast.Subscript) else last_name(node)
 
 
-def _advice(analysis: Analysis, turn: Turn, name: str) -> tuple[str, str] | None:
+def _advice(analysis: Analysis, turn: Turn, name: str) -> tuple[str, str, str | None] | None:
     if name in jinja.REMOVED_NAMES:
         instead = re.findall(r"\w+_date|\w*data_\w+|triggering\w+", jinja.REMOVED_NAMES[name]) or [
             "logical_date"
         ]
-        return f"Airflow 3 removed `{name}` from the context.", f"Work from `{instead[0]}`."
+        return f"Airflow 3 removed `{name}` from the context.", f"Work from `{instead[0]}`.", None
     if name in jinja.DATED_NAMES and analysis.run.date is None:
-        return (
-            f"This run has no logical date, so its context has no `{name}`.",
-            "Use `dag_run.logical_date or dag_run.run_after`.",
-        )
+        return undated_advice(analysis.run, name, in_template=False)
     if name in turn.params:
         return (
             f"`{name}` is a param, and not a name in the context.",
             f"Take `params`, and read `params[{name!r}]`.",
+            None,
         )
     if name in OWNERS:
         return (
             f"The context has no `{name}` of its own. It belongs to `{OWNERS[name][0]}`.",
             f"Take `{OWNERS[name][0]}` from the context, and read `{OWNERS[name][0]}.{name}`.",
+            None,
         )
     if meant := closest(name, turn.task.templates.get("op_kwargs") or ()) or closest(name, turn.names):
         return (
             f"The task is given nothing called `{name}`, but it is given `{meant}`.",
             "Use the same name in both places.",
+            None,
         )
     return None
 
@@ -64,7 +64,7 @@ def _parameter_not_given(analysis: Analysis, turn: Turn, function: Function, nam
     if name == "context":
         message = "Airflow passes the context's names one by one, and none is `context`."
         yield place, message, "Write `**context`."
-    elif advice and name not in turn.params and not turn.task.templates.get("op_kwargs"):
+    elif advice and name not in turn.params and (advice[2] or not turn.task.templates.get("op_kwargs")):
         yield place, *advice
     elif turn.task.operator.startswith("@") and not advice:
         yield turn.task.place, f"{needs}, and this call does not give it.", "Pass it in the call."

@@ -7,7 +7,13 @@ from jinja2 import nodes
 
 from daglings.findings.analysis import jinja
 from daglings.findings.analysis.data_flow import pasted
-from daglings.findings.analysis.names import CONNECTION_FIELDS, TemplateScope, closest, replacement
+from daglings.findings.analysis.names import (
+    CONNECTION_FIELDS,
+    TemplateScope,
+    closest,
+    replacement,
+    undated_advice,
+)
 from daglings.findings.analysis.python import last_name, mentioned
 from daglings.findings.analysis.run import Analysis, listing
 from daglings.findings.evidence import Turn
@@ -40,16 +46,10 @@ def removed_name(analysis: Analysis, turn: Turn) -> Hits:
 @rule("failure", "`'ds' is undefined`")
 def no_logical_date(analysis: Analysis, turn: Turn) -> Hits:
     """A run with no logical date has no `ds`, `ts` or data interval."""
-    name = analysis.diagnosis(turn).undefined_name or analysis.diagnosis(turn).undefined_attribute[
-        0
-    ].removeprefix("dag_run.")
+    failure = analysis.diagnosis(turn)
+    name = failure.undefined_name or failure.undefined_attribute[0].removeprefix("dag_run.")
     if name in jinja.DATED_NAMES and analysis.run.date is None:
-        yield (
-            analysis.failure_place(turn, name),
-            f"This run has no logical date, so it has no `{name}`. Runs that an asset starts are like this, "
-            "and so are some manual ones.",
-            "Use `dag_run.logical_date or dag_run.run_after`. For the day, put that in parentheses and add `| ds`.",
-        )
+        yield analysis.failure_place(turn, name), *undated_advice(analysis.run, name, in_template=True)
 
 
 def _bare_import(analysis: Analysis, turn: Turn) -> Place | None:
@@ -155,7 +155,7 @@ def undefined_attribute(analysis: Analysis, turn: Turn) -> Hits:
         message, fix = f"Airflow 3 removed `{name}`.", f"Write `{owner}.{new}`."
     elif owner == "var":
         message, fix = "`var` holds only `value` and `json`.", f"Write `var.value.{name}`."
-    elif owner in ("inlet_events", "outlet_events", "triggering_asset_events"):
+    elif owner in jinja.EVENT_NAMES:
         message = f"`{owner}` is looked up by an asset, and not by its name as text."
         fix = f"Write `{owner}.for_asset(name={name!r})`."
     elif owner == f"macros.{name}" or (owner == "macros.datetime" and name in analysis.evidence.macros):
@@ -203,7 +203,12 @@ def undefined_attribute(analysis: Analysis, turn: Turn) -> Hits:
         message, fix = f"`{owner}` has no attribute `{name}`.", f"Write `{meant}`."
     else:
         return
-    yield analysis.failure_place(turn, name), message, fix, _TOPICS.get(root)
+    yield (
+        analysis.failure_place(turn, name),
+        message,
+        fix,
+        analysis.diagnosis(turn).topic or _TOPICS.get(root),
+    )
 
 
 @rule("task", "The output has `<built-in method items of dict ...>`")

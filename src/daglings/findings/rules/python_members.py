@@ -130,7 +130,7 @@ def attribute_not_found(analysis: Analysis, turn: Turn) -> Hits:
     for node in inside(failure.node or failure.statement, ast.Attribute):
         is_owner = not is_known(owner := failure.value(node.value)) or owner is error.obj
         if node.attr == error.name and is_owner and (advice := _attribute_advice(analysis, node, error.obj)):
-            yield failure.place(node), *advice
+            yield failure.place(node), *advice, failure.topic
             return
 
 
@@ -177,4 +177,4 @@ def key_not_found(analysis: Analysis, turn: Turn) -> Hits:
         if isinstance(node, ast.Subscript) and (
             advice := _key_advice(analysis, failure, node, error.args[0])
         ):
-            yield failure.place(node), *advice
+            yield failure.place(node), *advice, failure.topic

@@ -192,7 +192,7 @@ def _explained(analysis: Analysis, turn: Turn, operation: Operation, fix: str, t
     # With neither of these, the message would only repeat the error.
     if fix or origin.words:
         place = origin.place or failure.place(operand.node)
-        topic = topic or origin.topic or ("expressions" if failure.in_template else None)
+        topic = topic or origin.topic or failure.topic or ("expressions" if failure.in_template else None)
         yield place, f"{message} {origin.words}".strip(), fix, topic
 
 
