@@ -42,7 +42,7 @@ def assemble(uploads: SortedUploads, exercise: Exercise, anchor: Upload) -> Cand
         upload
         for upload in sorted(uploads.files, key=lambda upload: upload.attempt)
         if upload.parts[:-1][: len(folder)] == folder
-        and is_answer_file(PurePath(original_name(upload.name)))
+        and is_answer_file(PurePath(*upload.parts[:-1], original_name(upload.name)))
         and uploads.index.home(upload) == home
         and (upload.attempt == anchor.attempt if is_own_folder else not uploads.is_main(upload))
     ]
