@@ -20,7 +20,7 @@ from airflow.sdk.api.datamodels import _generated
 from airflow.sdk.execution_time import supervisor
 from airflow.ti_deps.dependencies_states import SCHEDULEABLE_STATES
 from airflow.utils.state import State, TaskInstanceState
-from sqlalchemy import select
+from sqlalchemy import String, select, type_coerce
 from sqlalchemy.orm import Session
 
 from daglings.engine.airflow import api, patches, scheduler_job, values
@@ -80,8 +80,9 @@ class ActiveRun:
         self._positions = {task_id: position for position, task_id in enumerate(self.tasks)}
         self._hooks = hooks
         self._reset_masker = hooks.reset_masker
-        self._states: dict[UUID, str | None] = {}
-        self._instances: dict[UUID, Any] = {}
+        # By ids as SQLite stores them. Making and hashing a UUID for every task, after each task, would be slow.
+        self._states: dict[str, str | None] = {}
+        self._instances: dict[str, Any] = {}
 
     @property
     def state(self) -> str:
@@ -158,22 +159,22 @@ class ActiveRun:
             self.session.commit()
             if ready:
                 # Mapping may have just made them.
-                self._instances |= {ti.id: ti for ti in ready}
+                self._instances |= {ti.id.hex: ti for ti in ready}
                 return sorted(ready, key=lambda ti: (self._positions[ti.task_id], ti.map_index))
         return []
 
     def _read_changes(self) -> list[Any]:
         """Load the task instances whose state has changed. Loading them all, each time, would be too slow."""
-        query = select(TaskInstance.id, TaskInstance.state).filter_by(
+        query = select(type_coerce(TaskInstance.id, String), TaskInstance.state).filter_by(
             dag_id=self.row.dag_id, run_id=self.row.run_id
         )
         before, self._states = self._states, dict(self.session.execute(query).tuples().all())
-        ids = [id_ for id_, state in self._states.items() if before.get(id_, "new") != state]
+        ids = [UUID(id_) for id_, state in self._states.items() if before.get(id_, "new") != state]
         rows = select(TaskInstance).where(TaskInstance.id.in_(ids)).execution_options(populate_existing=True)
         changed = list(self.session.scalars(rows)) if ids else []
         for ti in changed:
             ti.task = self._stored.get_task(ti.task_id)
-            self._instances[ti.id] = ti
+            self._instances[ti.id.hex] = ti
         # A retry gets a new row.
         for id_ in before.keys() - self._states.keys():
             del self._instances[id_]
@@ -257,7 +258,7 @@ class ActiveRun:
         )
         self.session.commit()
         # It may come back in the state that it had before, and must then be loaded again.
-        self._states[ti.id] = ti.state
+        self._states[ti.id.hex] = ti.state
         self._reset_masker()
         self.emit(TaskStarted(key, ti.try_number))
         result: Any = None
