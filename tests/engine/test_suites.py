@@ -1,6 +1,6 @@
 import os
 
-from daglings.engine.suites import PytestRequest, run_suite
+from daglings.engine.suites import Order, run_suite
 from daglings.record import Place
 
 MIXED = """\
@@ -39,7 +39,7 @@ SUMS = {"plugins/sums.py": "def double(number):\n    return number * 2\n"}
 
 
 def outcomes(text, swapped=None):
-    found = run_suite(SUMS | {"test_it.py": text}, PytestRequest("test_it.py", swapped or {}))
+    found = run_suite(SUMS | {"test_it.py": text}, Order("test_it.py", swapped or {}))
     return {outcome.name: outcome for outcome in found}
 
 

@@ -9,7 +9,7 @@ from daglings.authoring.scaffolding import scaffold
 from daglings.authoring.verification import verify
 from daglings.course import Course
 from daglings.course.excerpts import for_learners, with_solutions, write_files
-from daglings.engine.suites import PytestRequest, run_suite
+from daglings.engine.suites import Order, run_suite
 from daglings.grading import signatures
 
 DAG = """from airflow.sdk import DAG, task
@@ -158,5 +158,5 @@ def test_no_finding_points_into_a_file_that_the_grader_swapped_in(exercise):
 
 def test_an_error_in_a_learners_own_test_is_explained():
     source = "def test_total():\n    with pytest.raises(ValueError):\n        int('x')\n"
-    [outcome] = run_suite({"test_mine.py": source}, PytestRequest("test_mine.py", explain=True))
+    [outcome] = run_suite({"test_mine.py": source}, Order("test_mine.py", explain=True))
     assert [(one.line, one.fix) for one in outcome.findings] == [(2, "Add `import pytest` at the top.")]

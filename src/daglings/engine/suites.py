@@ -24,7 +24,9 @@ with DAG("suite"):
 """
 
 
-class PytestRequest(Struct, frozen=True):
+class Order(Struct, frozen=True):
+    """Which tests to run. Graders import this name, and hand-outs carry graders, so it cannot change."""
+
     test_file: str
     swapped: dict[str, str] = {}
     """Files that the tests find in place of the DAG folder's own, such as one with a planted bug."""
@@ -54,6 +56,6 @@ def outcomes_of(record: Run) -> list[PytestOutcome]:
     return msgspec.convert(record["run_the_tests"].result, list[PytestOutcome])
 
 
-def run_suite(files: dict[str, str], order: PytestRequest) -> list[PytestOutcome]:
+def run_suite(files: dict[str, str], order: Order) -> list[PytestOutcome]:
     files = files | order.as_file() | {"suite_dag.py": SUITE_DAG}
     return outcomes_of(run(Request(dag_file="suite_dag.py", files=files)))

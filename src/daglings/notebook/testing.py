@@ -8,7 +8,7 @@ from IPython.core.magic import no_var_expand
 
 from daglings.display import html, text
 from daglings.display.labels import clip, count, state_label
-from daglings.engine.suites import PytestOutcome, PytestRequest, run_suite
+from daglings.engine.suites import Order, PytestOutcome, run_suite
 from daglings.errors import DaglingsError, did_you_mean
 from daglings.grading.lint import leftovers
 from daglings.notebook import cells, magics
@@ -28,7 +28,7 @@ def pytest(line: str, cell: str) -> None:
         raise DaglingsError("`%%pytest` takes no options.")
     _last_tests.update(_test_file(cell))
     files = magics.dag_files() | _last_tests
-    outcomes = run_suite(files, PytestRequest(TEST_FILE))
+    outcomes = run_suite(files, Order(TEST_FILE))
     tally = Counter(outcome.state for outcome in outcomes)
     summary = ", ".join(f"{number} {state}" for state, number in sorted(tally.items()))
     state = "failed" if tally["failed"] else "passed" if tally["passed"] else "skipped"
@@ -45,10 +45,10 @@ def plant(file: str, old: str, new: str) -> None:
         raise DaglingsError(f"No `%%dagfile` cell has made {file}.{did_you_mean(file, files)}")
     if (found := files[file].count(old)) != 1:
         raise DaglingsError(f"{old!r} must occur once in {file}, and it occurs {count(found, 'time')}.")
-    if _failures(run_suite(files | tests, PytestRequest(TEST_FILE))):
+    if _failures(run_suite(files | tests, Order(TEST_FILE))):
         raise DaglingsError("The tests fail with no bug planted, so they can prove nothing. Fix them first.")
     swapped = {file: files[file].replace(old, new)}
-    outcomes = run_suite(files | tests, PytestRequest(TEST_FILE, swapped))
+    outcomes = run_suite(files | tests, Order(TEST_FILE, swapped))
     if failures := _failures(outcomes):
         _show("passed", f"Caught, by {count(len(failures), 'test')}", failures, files | tests | swapped)
     else:

@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from daglings.engine.suites import SUITE_DAG, PytestRequest, outcomes_of
+from daglings.engine.suites import SUITE_DAG, Order, outcomes_of
 from daglings.grading.plugin import exercise_of
 from daglings.grading.quoting import code
 from daglings.grading.submission import Mistake
@@ -37,7 +37,7 @@ class Tests:
             text = text.replace(old, new)
         # Code that does not compile would be caught by any test at all.
         compile(text, self._subject, "exec")
-        order = PytestRequest(self._submission.main_file, {self._subject: text}, explain=not edits)
+        order = Order(self._submission.main_file, {self._subject: text}, explain=not edits)
         return outcomes_of(self._submission.run(dag=SUITE_DAG, files=order.as_file()))
 
     def _nodes(self, kind):

@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 import pytest
 
-from daglings.engine.suites import ORDER_FILE, PytestOutcome, PytestRequest
+from daglings.engine.suites import ORDER_FILE, Order, PytestOutcome
 from daglings.engine.worker.findings import findings_of
 from daglings.record import Error
 
@@ -27,7 +27,7 @@ _OPTIONS = (
 
 
 class _Recorder:
-    def __init__(self, folder: Path, order: PytestRequest) -> None:
+    def __init__(self, folder: Path, order: Order) -> None:
         self._folder = folder
         self._order = order
         self.outcomes: dict[str, PytestOutcome] = {}
@@ -85,7 +85,7 @@ class _Recorder:
 def run_tests(dag_file: str) -> Any:
     """Carry out the order that lies beside this DAG file. The outcomes are plain data, fit for an XCom."""
     given = Path(dag_file).parent
-    order = msgspec.json.decode((given / ORDER_FILE).read_bytes(), type=PytestRequest)
+    order = msgspec.json.decode((given / ORDER_FILE).read_bytes(), type=Order)
     # In a copy, a planted bug is no part of the run's record, and so is never blamed on the learner.
     folder = Path(tempfile.mkdtemp()).resolve()
     runner = shutil.ignore_patterns(ORDER_FILE, Path(dag_file).name)
