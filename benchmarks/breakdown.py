@@ -22,7 +22,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from commands import CHAIN
+from timing import CHAIN
 
 from daglings.engine import channel, worker
 from daglings.engine.channel import Channel

@@ -1,4 +1,4 @@
-"""What the explanation adds to a check: `.venv/bin/python benchmarks/feedback.py [failing] [--every N] [ID]...`.
+"""What the explanation adds to a check: `.venv/bin/python benchmarks/feedback.py [--every N] [ID]...`.
 
 Each answer is graded on a warm engine, for its verdict alone and then as `check` does it. The first `check` finds
 none of the course's own answers graded yet, and the second finds them all. The table also has how many times the
@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from timing import PAUSE
+
 from daglings import grading
 from daglings.authoring.mutation import mutants_of
 from daglings.course import Course, Exercise
@@ -21,13 +23,11 @@ from daglings.engine.home import scratch_folder
 from daglings.grading.report import GraderRequest
 from daglings.grading.runner import run_grader
 
-# The engine forks its spares after a job, and they are not part of the next one.
-SETTLING_SECONDS = 0.5
 MUTANTS_TRIED = 5
 
 
 def measure(work: Callable[[], object]) -> float:
-    time.sleep(SETTLING_SECONDS)
+    time.sleep(PAUSE)
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
@@ -77,7 +77,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=9, help="take every Nth exercise for the sample")
     options = parser.parse_args()
     exercises = Course.bundled().exercises
-    chosen = [exercises[name] for name in options.names if name != "failing"]
+    chosen = [exercises[name] for name in options.names]
     failing(chosen or list(exercises.values())[:: options.every])
 
 

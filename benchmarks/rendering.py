@@ -6,17 +6,17 @@ one process held. The last two are sampled four times a second, so they are roug
 
 import argparse
 import contextlib
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from pathlib import Path
 
 import psutil
+from timing import AIRFLOW, DAGLINGS, scratch_folder, timed, use_stock_airflow
 
+from daglings import engine
 from daglings.engine.client import engine_pid
 
 DAG = """\
@@ -28,8 +28,6 @@ with DAG("{name}", schedule="@daily", params={{"site": "weir"}}):
         BashOperator(task_id=f"t{{n}}", bash_command=f"echo {name} {{n}} " + "{{{{ params.site }}}} {{{{ ds }}}}")
 """
 IMPORT = "import sys; from airflow.dag_processing.dagbag import DagBag; assert DagBag(sys.argv[1]).dags"
-DAGLINGS = [sys.executable, "-m", "daglings"]
-AIRFLOW = [sys.executable, "-m", "airflow"]
 
 
 def write_dags(folder: Path, files: int, tasks: int) -> str:
@@ -52,7 +50,7 @@ def measure(label: str, command: list[str], repeats: int, *, cold: bool = False)
     results = []
     for _ in range(repeats):
         if cold:
-            subprocess.run([*DAGLINGS, "stop"], capture_output=True, check=True)
+            engine.stop()
         # Lets the engine replace its spare workers.
         time.sleep(1)
         before: dict[int, tuple[float, int]] = {}
@@ -77,17 +75,11 @@ def measure(label: str, command: list[str], repeats: int, *, cold: bool = False)
 
 def compare(root: Path, repeats: int, sizes: list[int]) -> None:
     one = write_dags(root / "one/dags", 1, 50)
-    os.environ.update(
-        AIRFLOW_HOME=str(root / "home"),
-        AIRFLOW__CORE__DAGS_FOLDER=one,
-        AIRFLOW__CORE__LOAD_EXAMPLES="False",
-        DAGLINGS_ENGINE_HOME=str(root / "engine"),
-    )
-    for step in (["db", "migrate"], ["dags", "reserialize"]):
-        subprocess.run([*AIRFLOW, *step], capture_output=True, check=True)
-    render = [*DAGLINGS, "render", f"{one}/d0.py"]
+    use_stock_airflow(Path(one))
+    timed(*AIRFLOW, "dags", "reserialize")
+    render = [str(DAGLINGS), "render", f"{one}/d0.py"]
     # The first start builds a database that later ones keep.
-    subprocess.run(render, capture_output=True, check=True)
+    timed(*render)
     stock = measure(
         "airflow tasks render, 1 task", [*AIRFLOW, "tasks", "render", "d0", "t0", "2025-03-14"], repeats
     )
@@ -97,10 +89,14 @@ def compare(root: Path, repeats: int, sizes: list[int]) -> None:
     for size in sizes:
         folder = write_dags(root / f"{size}/dags", size, 10)
         lint = measure(
-            f"daglings lint, {size} files, warm", [*DAGLINGS, "lint", folder], repeats if size <= 200 else 1
+            f"daglings lint, {size} files, warm",
+            [str(DAGLINGS), "lint", folder],
+            repeats if size <= 200 else 1,
         )
         if size == 200:
-            cold = measure("daglings lint, 200 files, cold", [*DAGLINGS, "lint", folder], repeats, cold=True)
+            cold = measure(
+                "daglings lint, 200 files, cold", [str(DAGLINGS), "lint", folder], repeats, cold=True
+            )
             stock = measure("DagBag, 200 files, cold", [sys.executable, "-c", IMPORT, folder], repeats)
             print(
                 f"Against DagBag, it takes {lint / stock:.2f} times as long warm, and {cold / stock:.2f} cold."
@@ -114,11 +110,8 @@ def main() -> None:
         "--files", type=int, nargs="+", default=[200, 2000], help="the sizes of folder to lint"
     )
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir="/tmp") as root:
-        try:
-            compare(Path(root), 1 if options.quick else 5, options.files)
-        finally:
-            subprocess.run([*DAGLINGS, "stop"], capture_output=True, check=False)
+    with scratch_folder() as root:
+        compare(root, 1 if options.quick else 3, options.files)
 
 
 if __name__ == "__main__":

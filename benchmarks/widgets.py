@@ -14,6 +14,8 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from timing import PAUSE
+
 from daglings import questions
 from daglings.course import Course
 from daglings.course.copies import hand_out
@@ -27,8 +29,6 @@ from daglings.notebook.widgets import LiveForm
 from daglings.record import COURSE_DATE, Request
 
 PLAYGROUND_TARGET_MS = 50
-# A person does not click again within this time, and the engine uses it to ready its spare workers.
-PAUSE = 0.7
 
 TEMPLATE = "cat {{ params.name | upper }}_{{ params.n }}_{{ ds }}"
 EXERCISE = "announce_file"
