@@ -1,3 +1,4 @@
+import os
 import textwrap
 
 import pytest
@@ -32,6 +33,14 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("--all"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("system")])
         items[:] = [item for item in items if not item.get_closest_marker("system")]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_waiting_for_the_disk():
+    """A workspace has hundreds of files, and only a power cut would show whether each has reached the disk."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)
+        yield
 
 
 @pytest.fixture
