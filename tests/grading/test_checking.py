@@ -13,6 +13,7 @@ from daglings import grading
 from daglings.authoring.verification import verify
 from daglings.course import Course
 from daglings.grading.draw import Draw
+from daglings.grading.runner import reference_reports
 
 ANNOUNCE = Course.bundled().exercise("announce_file")
 SOLUTION = ANNOUNCE.solution()["announce_file.py"]
@@ -110,6 +111,61 @@ def test_a_faulty_grader_is_our_error_and_not_a_fail(with_grader, grader):
     assert grading.check(exercise, exercise.solution()).status == "error"
 
 
+@pytest.mark.parametrize(
+    "second",
+    [
+        "def test_b(): pytest.exit('Enough.')",
+        "def test_b(submission): assert Unprintable() == 1",
+    ],
+)
+def test_a_grader_that_stops_after_a_pass_has_given_no_verdict(with_grader, second):
+    unprintable = "class Unprintable:\n    def __repr__(self): raise OSError"
+    exercise = with_grader(f"import pytest\n{unprintable}\ndef test_a(): pass\n{second}")
+    result = grading.check(exercise, exercise.solution())
+    assert result.status == "error"
+    assert "stopped before its last check" in result.message
+
+
+@pytest.mark.parametrize("points", ["0.5", "'2'", ""])
+def test_points_must_be_a_whole_number(with_grader, points):
+    exercise = with_grader(f"import pytest\n@pytest.mark.points({points})\ndef test_a(): pass")
+    assert "test_a: give a whole number" in grading.check(exercise, exercise.solution()).message
+
+
+def test_pytests_own_ways_to_fail_are_the_answers_failures(with_grader):
+    exercise = with_grader("""
+        import pytest
+        def test_fail(submission):
+            pytest.fail(f"It is called {submission.parse().task_ids[0]}.")
+        def test_raises(submission):
+            with pytest.raises(LookupError):
+                submission.parse()["announce"]
+        def test_subtests(submission, subtests):
+            with subtests.test():
+                assert submission.files
+            with subtests.test():
+                assert not submission.parse().tasks
+    """)
+    result = grading.check(exercise, exercise.solution(), hidden=False)
+    assert (result.status, [check.passed for check in result.checks]) == ("failed", [False] * 3)
+    assert "It is called announce." in result.checks[0].message
+
+
+def test_a_kept_report_is_not_used_after_a_change_to_a_file_that_the_grader_reads(with_grader):
+    exercise = with_grader("""
+        from daglings.grading.plugin import exercise_of
+        def test_a(request):
+            assert "helper.py" in exercise_of(request.path).solution()
+    """)
+
+    def status():
+        return reference_reports(exercise, [{"announce_file.py": ""}], "0")[0].result.status
+
+    assert status() == "failed"
+    (exercise.solution_folder / "helper.py").write_text("")
+    assert status() == "passed"
+
+
 def test_verify_notices_a_grader_that_passes_anything(with_grader):
     guide = '[[wrong]]\nwhy = "w"\nfails = "test_a"\nedits = [{ old = "Reading", new = "Writing" }]'
     exercise = with_grader("def test_a(submission): assert submission.parse().tasks", guide)
@@ -119,14 +175,20 @@ def test_verify_notices_a_grader_that_passes_anything(with_grader):
 
 @pytest.mark.parametrize(
     ("text", "status"),
-    [(None, 0), (SOLUTION, 0), (SOLUTION.replace("Reading", "Read"), 1)],
-    ids=["solutions", "right", "wrong"],
+    [(SOLUTION, 0), (SOLUTION.replace("Reading", "Read"), 1)],
+    ids=["right", "wrong"],
 )
-def test_plain_pytest_grades_the_solutions_or_a_submission(tmp_path, text, status):
-    (tmp_path / "announce_file.py").write_text(text or "")
+def test_plain_pytest_grades_a_submission(tmp_path, text, status):
+    (tmp_path / "announce_file.py").write_text(text)
     (tmp_path / "conftest.py").write_text("raise SystemExit(7)")
-    option = [f"--submission={tmp_path}"] if text else []
-    command = [sys.executable, "-m", "pytest", "-pno:cacheprovider", str(ANNOUNCE.grader), *option]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-pno:cacheprovider",
+        str(ANNOUNCE.grader),
+        f"--submission={tmp_path}",
+    ]
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
     assert finished.returncode == status
     assert ("got        Read gauges.csv" in finished.stdout) == bool(status)

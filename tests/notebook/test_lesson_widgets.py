@@ -42,7 +42,7 @@ def test_a_templates_error_has_the_cells_own_line_number(shown):
 
 
 @pytest.mark.parametrize(
-    "line", ["--conf {a}", "--conf nothing", "--dat 2025", "--conf '{", "--date tomorrow"]
+    "line", ["--conf {a}", "--conf nothing", "--dat 2025", "--conf '{", "--date tomorrow", "--timeout nan"]
 )
 def test_bad_options_are_one_plain_message(line):
     with pytest.raises(UsageError):

@@ -33,6 +33,12 @@ def test_a_command_that_never_ends_is_stopped(monkeypatch):
         terminal.run_command("sleep 600", FILES)
 
 
+def test_a_command_that_prints_for_ever_ends_and_its_output_is_cut():
+    code, output = terminal.run_command("yes", FILES)
+    assert code != 0
+    assert output == "y\n" * 50_000 + "\n… The rest of the output is left out."
+
+
 def test_it_needs_a_project(monkeypatch):
     monkeypatch.setattr(magics, "dag_files", lambda: {"plugins/a.py": ""})
     with pytest.raises(UsageError, match="no project yet"):

@@ -1,7 +1,7 @@
 """Short texts that the plain and the HTML forms share. Each state has a sign, so that none relies on colour."""
 
 import re
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from daglings.record import Run, TaskRun
@@ -62,10 +62,14 @@ def run_verdict(run: Run) -> str:
     return " · ".join(filter(None, [run.dag_id, state_label(run_state(run)).words]))
 
 
+def moment(date: datetime) -> str:
+    return f"{date.astimezone(UTC):%Y-%m-%d %H:%M} UTC".removesuffix(" 00:00 UTC")
+
+
 def run_facts(run: Run, with_size: bool = True) -> list[str]:
     if run.state not in ("success", "failed") and not run.triggered_by:
         return []
-    date = run.date and f"{run.date.astimezone(UTC):%Y-%m-%d %H:%M} UTC".removesuffix(" 00:00 UTC")
+    date = run.date and moment(run.date)
     # The operator's default is the present moment, which would differ each time.
     if run.date and run.date.microsecond and run.triggered_by == "operator":
         date = "set to the time of the trigger"

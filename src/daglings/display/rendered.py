@@ -3,10 +3,9 @@
 import copy
 import json
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any
 
-from daglings.display.labels import count
+from daglings.display.labels import count, moment
 from daglings.display.text import aligned, assumptions_text, finding_text, printable
 from daglings.engine.airflow.notation import in_words
 from daglings.record import Error, RenderedDag, RenderedFile, TaskRun
@@ -31,9 +30,6 @@ def rendered_text(result: RenderedFile, *, colour: bool = False, traceback: bool
 
 
 def _heading(dag: RenderedDag) -> str:
-    def moment(date: datetime) -> str:
-        return f"{date.astimezone(UTC):%Y-%m-%d %H:%M} UTC".removesuffix(" 00:00 UTC")
-
     parts = [dag.dag_id, count(len(dag.tasks), "task"), f"{dag.run_type.replace('_', '-')} run"]
     parts.append(f"logical date {moment(dag.date)}" if dag.date else "no logical date")
     if len(set(dag.data_interval)) > 1:

@@ -78,7 +78,7 @@ def context_text(entries: list[ContextEntry], search: str) -> str:
     for kind in () if search else ("macro", "filter", "function"):
         names = ", ".join(one.name for one in entries if one.kind == kind)
         blocks.append(textwrap.fill(f"{kind}s: {names}", 96, initial_indent="  ", subsequent_indent="    "))
-    return "\n".join(filter(None, blocks))
+    return printable("\n".join(filter(None, blocks)))
 
 
 def _value_text(entry: ContextEntry) -> str:

@@ -1,5 +1,6 @@
 """Run a file of pytest tests inside the engine, where Airflow is loaded and a runaway can be stopped."""
 
+import os
 from typing import Literal
 
 import msgspec
@@ -7,6 +8,15 @@ from msgspec import Struct
 
 from daglings.engine.client import run
 from daglings.record import Error, Finding, Request, Run
+
+PYTEST_OPTIONS = (
+    *("-c", os.devnull, "--disable-plugin-autoload", "--tb=no", "-pno:cacheprovider", "-pno:faulthandler"),
+    # These two collect garbage several times as they finish.
+    *("-pno:unraisableexception", "-pno:threadexception"),
+    # These serve only options that are never given, and every session would pay to load them.
+    *("-pno:debugging", "-pno:doctest", "-pno:junitxml", "-pno:pastebin"),
+    *("-pno:setuponly", "-pno:setupplan", "-pno:stepwise"),
+)
 
 ORDER_FILE = "suite_order.json"
 SUITE_DAG = """

@@ -45,7 +45,7 @@ def explained(exercise: Exercise, report: GraderReport, seed: str, known: dict[s
             for one in result.findings
             if (one.kind, one.file, one.line) in found and one.severity == "error"
         ]
-        is_named = not all(map(evidence.explains_an_error, same))
+        is_named = any(one.kind not in report.general_kinds for one in same)
         if not is_named and (cause := known_cause(alike_answers(exercise, report, seed, known))):
             cause = replace(cause, file=same[0].file, line=same[0].line) if same else cause
             result = replace(result, findings=[cause, *(one for one in result.findings if one not in same)])

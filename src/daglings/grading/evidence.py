@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from daglings.grading import ran_with
 from daglings.grading.report import CheckCase, GradedRun, Rows
-from daglings.record import Error, Finding, Run, TaskRun
+from daglings.record import Error, Run, TaskRun
 
 _LABEL_WIDTH = 11
 _SHOWN_LINES = 12
@@ -33,14 +33,6 @@ def describe(case: CheckCase, right: Run | None = None, *, any_design: bool = Fa
         if not case.is_about_the_graph and not (graded.run.state == "broken" and graded.run.dag_id is None):
             rows = [("ran with", ran_with.describe(graded.inputs)), *_input_file(graded), *rows]
     return "\n".join(_row(label, text) for label, text in rows if text)
-
-
-def explains_an_error(finding: Finding) -> bool:
-    """Whether a general rule made it. Such a rule says why a line failed, which may be the effect of another mistake."""
-    # Most checks have no finding, and do not wait for this import.
-    from daglings.findings.rules import GENERAL_RULES
-
-    return any(rule.name == finding.kind for rule in GENERAL_RULES)
 
 
 def concerned_tasks(case: CheckCase) -> list[TaskRun]:

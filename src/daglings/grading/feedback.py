@@ -8,12 +8,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import pytest
+
 from daglings.grading import differences
 from daglings.grading.differences import Comparison as Comparison
 from daglings.grading.report import CheckCase, GradedRun, Rows
 from daglings.grading.submission import CouldNotRun, Mistake
 from daglings.record import NoSuchTask
 
+# What `pytest.fail` raises, and `pytest.raises` if nothing was raised.
+_Failed = pytest.fail.Exception
 # Parts of a record whose values do not say what they are.
 _SUBJECTS = {
     ".waits_for(": "These are the tasks that it waits for.",
@@ -28,7 +32,7 @@ def is_about_the_answer(failure: BaseException, has_run: bool) -> bool:
         return False
     # `verify` and `grade` show that a grader copes with the solution, so any other value is a wrong answer.
     tripped = isinstance(failure, LookupError | TypeError | ValueError | AttributeError | FileNotFoundError)
-    return isinstance(failure, AssertionError) or (tripped and has_run)
+    return isinstance(failure, AssertionError) or (has_run and (tripped or isinstance(failure, _Failed)))
 
 
 def _is_never_the_answers(value: object) -> bool:
@@ -63,6 +67,7 @@ def _source(grader: Path) -> str:
     return grader.read_text(encoding="utf-8")
 
 
+@cache
 def _watched(grader: Path, check: str) -> list[str]:
     """The attributes and the one-word texts in a check, and in the grader's code that is not a check."""
     parts = [
@@ -87,7 +92,7 @@ def _is_distinctive(value: Any) -> bool:
 def _verdict(failure: BaseException, comparison: Comparison | None, asserted: str) -> Rows:
     if isinstance(failure, CouldNotRun):
         return []
-    if isinstance(failure, NoSuchTask | FileNotFoundError):
+    if isinstance(failure, NoSuchTask | FileNotFoundError | _Failed):
         return [("problem", str(failure))]
     if not isinstance(failure, AssertionError):
         return [("problem", f"The result is not in the form that the task asks for ({failure!r}).")]

@@ -1,6 +1,7 @@
 """The pytest plugin behind every grader: its fixtures, its options and its failure messages."""
 
 from collections.abc import Generator, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,7 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
         collector.skip_compare += ("text/html",)
 
 
+@cache
 def exercise_of(grader: Path) -> Exercise:
     return Course(nearest_root(grader) or grader.parent).exercise(grader.stem.removeprefix("test_"))
 
@@ -53,9 +55,10 @@ def title_of(item: pytest.Item) -> str:
     return " ".join((getattr(item, "function", item).__doc__ or item.name).split())
 
 
-def _answer(config: pytest.Config, exercise: Exercise) -> dict[str, str]:
+def _answer(config: pytest.Config, grader: Path) -> dict[str, str]:
     if GIVEN_FILES in config.stash:
         return config.stash[GIVEN_FILES]
+    exercise = exercise_of(grader)
     if not (given := config.getoption("--submission")):
         return exercise.solution()
     layouts = (exercise.path, Path(exercise.lesson, exercise.id), Path(exercise.id), Path())
@@ -66,14 +69,14 @@ def _answer(config: pytest.Config, exercise: Exercise) -> dict[str, str]:
 @pytest.fixture
 def submission(request: pytest.FixtureRequest) -> Submission:
     """The answer to the exercise that this grader's file is named after."""
-    exercise = exercise_of(request.path)
+    main_file = request.path.name.removeprefix("test_")
     try:
-        files = _answer(request.config, exercise)
+        files = _answer(request.config, request.path)
     except DaglingsError as error:
         pytest.fail(str(error), pytrace=False)
-    if exercise.main_file not in files:
-        pytest.fail(f"The submission has no {exercise.main_file}.", pytrace=False)
-    request.node.stash[SUBMISSION] = Submission(exercise.main_file, files, request.config.stash[RUN_CACHE])
+    if main_file not in files:
+        pytest.fail(f"The submission has no {main_file}.", pytrace=False)
+    request.node.stash[SUBMISSION] = Submission(main_file, files, request.config.stash[RUN_CACHE])
     return request.node.stash[SUBMISSION]  # type: ignore[no-any-return]
 
 

@@ -83,6 +83,8 @@ class GraderReport(Struct, frozen=True):
     """The cases that failed, or the one case that was asked for."""
     seeded: list[str] = []
     """The checks whose inputs depend on the seed."""
+    general_kinds: list[str] = []
+    """The kinds of the findings that only say why a line failed, which may be the effect of another mistake."""
 
     @property
     def first_cases(self) -> list[CheckCase]:

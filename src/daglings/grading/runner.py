@@ -1,7 +1,6 @@
 """Sends answers to the grading worker, and remembers how the course's own answers did."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import msgspec
 
@@ -40,10 +39,15 @@ def reference_reports(
 
     from filelock import FileLock
 
-    folder, grader = scratch_folder(client.engine_pid() or 0), exercise.grader_digest()
+    # Only an engine that is running and up to date removes its folder when the installation changes.
+    client.warm_up()
+    if (pid := client.engine_pid()) is None:
+        raise EngineError("The engine was stopped. Try again.")
+    # A grader may read the course's own copy of a file, as lesson 16's do.
+    course_files = [exercise.id, exercise.grader_digest(), exercise.solution(), exercise.starter()]
 
     def report(files: dict[str, str]) -> GraderReport:
-        cache = Path(folder, f"report-{digest([exercise.id, grader, files, seed, case])}")
+        cache = scratch_folder(pid) / f"report-{digest([course_files, files, seed, case])}"
         with FileLock(cache.with_suffix(".lock")):
             if cache.exists():
                 return msgspec.json.decode(cache.read_bytes(), type=GraderReport)

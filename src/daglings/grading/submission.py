@@ -58,6 +58,7 @@ class RunCache:
         self._tries: Counter[bytes] = Counter()
         self._rehearsing = False
         self._started_earlier: set[bytes] = set()
+        self.has_put_off = False
 
     def begin_round(self, *, rehearsing: bool) -> None:
         self._rehearsing, self._started_earlier = rehearsing, set(self._jobs)
@@ -67,6 +68,7 @@ class RunCache:
         if key not in self._jobs:
             self._start(key, request)
         if self._rehearsing and key not in self._started_earlier:
+            self.has_put_off = True
             raise PutOff
         # Only a crash that happens every time is the answer's own.
         while has_crashed(self._jobs[key].result()) and self._tries[key] < _TRIES_WHEN_KILLED:

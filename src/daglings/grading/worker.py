@@ -14,14 +14,17 @@ from msgspec.structs import replace
 from daglings.course.finding_lessons import with_lesson
 from daglings.engine import channel, client
 from daglings.engine.channel import Channel
+from daglings.engine.suites import PYTEST_OPTIONS
 from daglings.errors import EngineError
+from daglings.findings.rules import GENERAL_RULES
 from daglings.grading import evidence, plugin
 from daglings.grading.report import CheckCase, GradedRun, GraderReport, GraderRequest
-from daglings.grading.submission import PutOff, has_crashed
+from daglings.grading.submission import has_crashed
 from daglings.record import Finding, Run
 from daglings.results import Check, Result
 
 _REHEARSALS = 3
+_GENERAL_KINDS = {rule.name for rule in GENERAL_RULES}
 
 
 class ResultCollector:
@@ -34,10 +37,15 @@ class ResultCollector:
         self._items: list[pytest.Item] = []
         self._outcomes: dict[pytest.Item, Check] = {}
         self._faults: list[str] = []
+        self._has_finished = False
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         session.config.stash[plugin.GIVEN_FILES] = self._request.files
         self._cache = session.config.stash[plugin.RUN_CACHE]
+
+    def pytest_ignore_collect(self) -> bool:
+        # pytest asks this of every other lesson and grader, and not of the file that it was given.
+        return True
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -51,18 +59,31 @@ class ResultCollector:
             and (self._request.hidden or not _is_hidden(item))
             and (_is_seeded(item) or not self._request.seeded_only)
         ]
-        if self._missing:
+        if faulty := next((item for item in self._items if _points(item) is None), None):
+            self._faults.append(f"{_name(faulty)}: give a whole number, as in `@pytest.mark.points(2)`.")
+        elif self._missing:
             self._outcomes = {item: _check(item, passed=False) for item in self._items}
-            return True
+        else:
+            self._run_in_rounds(session)
+        self._has_finished = True
+        return True
+
+    def _run_in_rounds(self, session: pytest.Session) -> None:
         # In a rehearsal, a test that asks for a new run is put off, so that all such runs start at once.
         for rehearsals_left in reversed(range(1 if self._request.stop_early else _REHEARSALS + 1)):
             self._cache.begin_round(rehearsing=rehearsals_left > 0)
             for item in [item for item in self._items if item not in self._outcomes]:
                 if not self._request.skip_decided or self._earlier_cases_passed(item):
-                    item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+                    self._run(item)
                 if self._request.stop_early and session.testsfailed:
                     break
-        return True
+
+    def _run(self, item: pytest.Item) -> None:
+        self._cache.has_put_off = False
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+        # A check that was put off has not passed, even if it went on after that, as it does after a subtest.
+        if self._cache.has_put_off and item in self._outcomes and self._outcomes[item].passed:
+            del self._outcomes[item]
 
     def _earlier_cases_passed(self, item: pytest.Item) -> bool:
         earlier = [one for one in self._items[: self._items.index(item)] if _name(one) == _name(item)]
@@ -73,7 +94,7 @@ class ResultCollector:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if (call.excinfo and call.excinfo.errisinstance(PutOff)) or (report.passed and call.when != "call"):
+        if self._cache.has_put_off or (report.passed and call.when != "call"):
             return report
         check = _check(item, passed=report.passed)
         if not report.passed:
@@ -95,7 +116,9 @@ class ResultCollector:
             elif item.name == self._request.only and item in self._outcomes:
                 cases.append(CheckCase(name=item.name, runs=_runs(item)))
         seeded = {_name(item) for item in self._items if _is_seeded(item)}
-        return GraderReport(self._result(printed), cases, sorted(seeded))
+        result = self._result(printed)
+        general = _GENERAL_KINDS.intersection(finding.kind for finding in result.findings)
+        return GraderReport(result, cases, sorted(seeded), sorted(general))
 
     def _result(self, printed: str) -> Result:
         done = [item for item in self._items if item in self._outcomes]
@@ -106,8 +129,10 @@ class ResultCollector:
                 by_name[check.name] = check
         checks = list(by_name.values())
         result = Result(id=self._id, status="missing", max_score=sum(check.points for check in checks))
-        if self._faults or not checks:
-            reason = self._faults[0] if self._faults else f"It ran no check.\n{printed}"
+        # If pytest stopped part of the way, the checks that it got through are no verdict.
+        if self._faults or not checks or not self._has_finished:
+            ending = "It stopped before its last check." if checks else "It ran no check."
+            reason = self._faults[0] if self._faults else f"{ending}\n{printed}"
             return replace(result, status="error", message=f"The grader failed. {reason}")
         if self._missing:
             return result
@@ -131,7 +156,7 @@ class ResultCollector:
         for item in sorted(done, key=lambda item: self._outcomes[item].passed):
             for found in (found for one in _runs(item) for found in one.run.findings):
                 # An error in a check that passed is one that the grader wanted.
-                if not (self._outcomes[item].passed and evidence.explains_an_error(found)):
+                if not (self._outcomes[item].passed and found.kind in _GENERAL_KINDS):
                     yield found
 
 
@@ -160,13 +185,18 @@ def _is_hidden(item: pytest.Item) -> bool:
     return item.get_closest_marker("hidden") is not None
 
 
+def _points(item: pytest.Item) -> int | None:
+    """None if the marker does not hold one whole number."""
+    given = marker.args if (marker := item.get_closest_marker("points")) else (1,)
+    return given[0] if [type(one) for one in given] == [int] else None
+
+
 def _check(item: pytest.Item, passed: bool) -> Check:
-    points = item.get_closest_marker("points")
     return Check(
         name=_name(item),
         title=plugin.title_of(item),
         passed=passed,
-        points=points.args[0] if points else 1,
+        points=_points(item) or 0,
         hidden=_is_hidden(item),
     )
 
@@ -175,16 +205,11 @@ def _grade(request: GraderRequest) -> GraderReport:
     lesson = Path(request.grader).parent
     collector, printed = ResultCollector(request), io.StringIO()
     arguments = [
-        *(
-            request.grader,
-            f"--grading-seed={request.seed}",
-            f"--rootdir={lesson}",
-            f"--confcutdir={lesson.parent}",
-        ),
-        *("-c", os.devnull, "--import-mode=importlib", "--disable-plugin-autoload", "--tb=no", "-qs"),
-        *("-pno:cacheprovider", "-pno:logging", "-pno:faulthandler"),
-        # These two collect garbage several times as they finish.
-        *("-pno:unraisableexception", "-pno:threadexception"),
+        request.grader,
+        f"--grading-seed={request.seed}",
+        f"--rootdir={lesson}",
+        f"--confcutdir={lesson.parent}",
+        *("--import-mode=importlib", "-qs", "-pno:logging", *PYTEST_OPTIONS),
     ]
     with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
         pytest.main(arguments, plugins=[plugin, collector])

@@ -29,6 +29,7 @@ from daglings.record import COURSE_DATE, VARYING_TIME, Inputs, Place, Request, R
 _Value = TypeVar("_Value")
 
 _CELL_SECONDS = 20
+_MOST_SECONDS = 86_400
 CELL_FILE = "cell.py"
 
 # Times that differ between runs. nbval compares the plain form of an output, so that form leaves them out.
@@ -91,6 +92,8 @@ def _dag_request(line: str, cell: str) -> Request:
     parser.add_mapping("pools")
     add_scheduler_options(parser)
     options, files = parser.read(line), dag_files()
+    if options.timeout is not None and not 0 < options.timeout <= _MOST_SECONDS:
+        parser.error(f"--timeout needs a number of seconds, above 0 and up to {_MOST_SECONDS}")
     return Request(
         dag_file=CELL_FILE,
         # The blank line replaces the magic's line, so that line numbers match the cell's.
@@ -146,7 +149,7 @@ def template(line: str, cell: str) -> None:
         # The cell's own numbers count the line with the magic on it.
         place = Place("", rendered.place.line + 1, f"\n{rendered.place.template}")
         rendered = replace(rendered, place=place)
-    show(rendered_text(rendered), html.styled("rendered.html", rendered=rendered))
+    show(text.printable(rendered_text(rendered)), html.styled("rendered.html", rendered=rendered))
 
 
 def dag_files() -> dict[str, str]:
@@ -269,7 +272,8 @@ def to_inputs(given: dict[str, Any], files: dict[str, str]) -> Inputs:
             if file not in files:
                 raise DaglingsError(f"There is no {file}. Put a `%%dagfile {file}` cell above, and run it.")
             fields[name] = {"name": file, "text": files[file]}
-    data = fields.get("data", {})
+    if not isinstance(data := fields.get("data", {}), dict):
+        raise DaglingsError('data must be a dict of files, such as {"a.csv": "its text"}.')
     fields["data"] = {name: text.encode() if isinstance(text, str) else text for name, text in data.items()}
     try:
         return with_services(msgspec.json.decode(msgspec.json.encode(fields), type=Inputs))

@@ -25,6 +25,9 @@ __all__ = ["terminal"]
 
 PROJECT = "project"
 _SECONDS = 180
+_SHOWN_BYTES = 100_000
+# In KB. Without it, a command that prints and never ends would fill the disk.
+_FILE_LIMIT = "ulimit -f 100000\n"
 # No AIRFLOW variable is passed on, since it might point at a database that matters.
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "DAGLINGS_")
 _PROGRAMS = "".join(f'{name}() {{ "$0" -P -m {name} "$@"; }}\n' for name in ("airflow", "daglings"))
@@ -62,7 +65,7 @@ def terminal(command: str) -> None:
 
 
 def run_command(command: str, files: dict[str, str]) -> tuple[int, str]:
-    """The exit code, and all that was printed."""
+    """The exit code, and what was printed."""
     # The engine makes the empty database as it starts. Copying it saves an `airflow db migrate`.
     engine.run(Request(dag_file="empty.py", files={"empty.py": ""}, parse_only=True))
     # Not $TMPDIR, since the length of the path decides how Airflow lays out a table.
@@ -73,7 +76,7 @@ def run_command(command: str, files: dict[str, str]) -> tuple[int, str]:
         shutil.copy(empty_database(version("apache-airflow-core")), top / PROJECT / "airflow.db")
         inherited = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
         process = subprocess.Popen(
-            ["bash", "-c", _PROGRAMS + command, sys.executable],
+            ["bash", "-c", _FILE_LIMIT + _PROGRAMS + command, sys.executable],
             cwd=top / PROJECT,
             env=inherited | _SETTINGS | {"AIRFLOW_HOME": str(top / PROJECT)},
             stdin=subprocess.DEVNULL,
@@ -92,4 +95,5 @@ def run_command(command: str, files: dict[str, str]) -> tuple[int, str]:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         output.seek(0)
-        return code, output.read().decode(errors="replace").replace(str(top), "")
+        printed = output.read(_SHOWN_BYTES).decode(errors="replace").replace(str(top), "")
+        return code, printed + "\n… The rest of the output is left out." * bool(output.read(1))

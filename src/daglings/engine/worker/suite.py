@@ -14,16 +14,9 @@ from typing import Any
 import msgspec
 import pytest
 
-from daglings.engine.suites import ORDER_FILE, Order, PytestOutcome
+from daglings.engine.suites import ORDER_FILE, PYTEST_OPTIONS, Order, PytestOutcome
 from daglings.engine.worker.findings import findings_of
 from daglings.record import Error
-
-_OPTIONS = (
-    *("-c", os.devnull, "--disable-plugin-autoload", "--tb=no", "--capture=sys"),
-    *("-pno:cacheprovider", "-pno:faulthandler"),
-    # These two collect garbage as they finish, which is slow with Airflow in memory.
-    *("-pno:unraisableexception", "-pno:threadexception"),
-)
 
 
 class _Recorder:
@@ -95,9 +88,10 @@ def run_tests(dag_file: str) -> Any:
         (folder / name).write_text(text, encoding="utf-8")
     sys.path[:0] = [str(folder), str(folder / "plugins")]
     recorder = _Recorder(folder, order)
+    arguments = [order.test_file, "--capture=sys", *PYTEST_OPTIONS]
     # Left to itself, pytest would also list the folders above, which a confined run may not.
-    arguments = [order.test_file, f"--rootdir={folder}", f"--confcutdir={folder}", *_OPTIONS]
-    # The usual one has the user's name in it.
+    arguments += [f"--rootdir={folder}", f"--confcutdir={folder}"]
+    # The default folder has the user's name in it.
     arguments.append(f"--basetemp={Path(tempfile.gettempdir(), 'pytest')}")
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
         code = pytest.main(arguments, plugins=[recorder])
