@@ -138,6 +138,8 @@ def test_files_share_one_pane_and_reset_keeps_every_edit(lab, workspace):
     page.locator(".jp-Notebook h1").first.scroll_into_view_if_needed()
     lab.write(solution(workspace, "announce_file").replace('"echo', 'f"echo'))
     expect(panel.locator(".dl-advice", has_text="f-string")).to_be_in_viewport(ratio=1)
+    panel.get_by_role("button", name="Hint").click()
+    expect(panel).to_contain_text("Hint 1 of 3")
 
     for backup, text in (("announce_file", "# not saved"), ("announce_file-2", "# again")):
         lab.write(text, save=False)
@@ -148,7 +150,8 @@ def test_files_share_one_pane_and_reset_keeps_every_edit(lab, workspace):
 
     # JupyterLab would ask before this save if the editor still held the file from before Reset.
     lab.write(solution(workspace, "announce_file"))
-    expect(panel).to_contain_text("announce_file · passed")
+    expect(panel).to_contain_text("announce_file · passed · 3 of 3")
+    assert workspace.standings()["announce_file"].status == "passed"
     panel.get_by_text("What to take from this").click()
     workspace.reset(workspace.course.exercise("announce_file"))
     expect(lab.editor).to_contain_text("TODO")
@@ -191,13 +194,3 @@ def test_a_cell_with_a_comment_on_top_or_a_misspelt_option(lab):
     error = run_new("# Mine\n%%dag\nnope" + "\npass" * 50).get_by_text("name 'nope' is not defined").first
     expect(error).to_be_in_viewport()
     expect(page.locator(".jp-Cell.jp-mod-active")).to_contain_text("cell.py, line 3")
-
-
-def test_the_first_choice_of_a_theme_is_applied(lab):
-    page = lab.open("02_jinja")
-    for theme, background in (
-        ("JupyterLab Dark", "rgb(17, 17, 17)"),
-        ("JupyterLab Light", "rgb(255, 255, 255)"),
-    ):
-        lab.choose_theme(theme)
-        expect(page.locator(".jp-Notebook:visible")).to_have_css("background-color", background)

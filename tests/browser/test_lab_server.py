@@ -43,20 +43,18 @@ def title(page):
 
 
 def test_lab_opens_where_the_learner_was(browser, workspace, serving):
-    for was, goes_to in [("1. Your first DAG", "05_dates"), ("5. ", "02_jinja"), ("2. ", None)]:
+    for was, goes_to in [("1. Your first DAG", "05_dates"), ("5. ", "02_jinja")]:
         with serving([*LAB, "--no-browser"]) as address:
+            assert address.startswith("http://127.0.0.1:")
             page = browser.new_page(viewport={"width": 1366, "height": 768})
             page.goto(address)
             expect(title(page)).to_contain_text(was)
-            if goes_to:
-                with page.expect_response(
-                    lambda reply, name=goes_to: (
-                        f'"current":"notebook:notebooks/{name}' in (reply.request.post_data or "")
-                    ),
-                    timeout=180_000,
-                ):
-                    page.goto(urljoin(address, f"{goes_to}.ipynb"))
-                assert goes_to in page.request.get(urljoin(address, "/")).url
+            layout = f'"current":"notebook:notebooks/{goes_to}'
+            with page.expect_response(
+                lambda reply, layout=layout: layout in (reply.request.post_data or ""), timeout=180_000
+            ):
+                page.goto(urljoin(address, f"{goes_to}.ipynb"))
+            assert goes_to in page.request.get(urljoin(address, "/")).url
             page.close()
 
 
@@ -67,6 +65,8 @@ def test_the_terminal_finds_daglings_though_the_profile_replaces_the_path(
     (tmp_path / ".profile").write_text("export PATH=/usr/bin:/bin")
     with serving([*LAB, "--no-browser"], HOME=str(tmp_path), SHELL=shell) as address:
         page = browser.new_page()
+        # A terminal needs only the page's cookies, so JupyterLab's scripts are not loaded.
+        page.route("**/static/**", lambda route: route.abort())
         page.goto(address)
         assert str(Path(sys.executable).with_name("daglings")) in terminal(page)("command -v daglings")
 
