@@ -21,14 +21,10 @@ def run_grader(exercise: Exercise, request: GraderRequest) -> GraderReport:
     if exercise.main_file in request.files:
         # From cold, Airflow then starts up beside pytest rather than after it.
         client.warm_up()
-    # The second try is for a worker that was killed from outside.
-    for _ in range(2):
-        reply = client.Job(PYTEST_WORKER, request, timeout=_GRADER_SECONDS, repeatable=True).wait()
-        if reply.result is not None:
-            return msgspec.json.decode(reply.result, type=GraderReport)
-        if reply.stopped != "crash":
-            break
-    raise EngineError(f"The grader was stopped ({reply.stopped}).")
+    reply = client.Job(PYTEST_WORKER, request, timeout=_GRADER_SECONDS, repeatable=True).wait()
+    if reply.result is None:
+        raise EngineError(f"The grader was stopped ({reply.stopped}).")
+    return msgspec.json.decode(reply.result, type=GraderReport)
 
 
 def reference_reports(
