@@ -15,8 +15,8 @@ _WIDTH = 76
 class Row(NamedTuple):
     label: str
     text: str
-    kind: Literal["template", "rendered", "output", "xcom", "echo", "note"]
-    """An echo is an XCom that only repeats the last line of the output."""
+    kind: Literal["template", "rendered", "output", "xcom", "minor", "note"]
+    """A minor XCom only repeats the last line of the output, or holds a link for Airflow's web UI."""
 
 
 class _Verbatim(NamedTuple):
@@ -39,9 +39,9 @@ def task_rows(task: TaskRun) -> list[Row]:
     if task.output:
         rows.append(Row("output", "\n".join(task.output), "output"))
     for key, value in task.xcom.items():
-        is_echo = key == "return_value" and [value] == task.output[-1:]
+        is_minor = key.startswith("_link_") or (key == "return_value" and [value] == task.output[-1:])
         text = _laid_out(value, []).replace("\n", "\n" + " " * len(f"{key} = "))
-        rows.append(Row("xcom", f"{key} = {text}", "echo" if is_echo else "xcom"))
+        rows.append(Row("xcom", f"{key} = {text}", "minor" if is_minor else "xcom"))
     rows += [Row("asset event", _event_text(event), "xcom") for event in task.asset_events]
     rows += [Row("blocked", task.blocked, "note")] if task.blocked else []
     return rows + _log_rows(task.log) + [Row("note", note, "note") for note in task.notes]

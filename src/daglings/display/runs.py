@@ -12,8 +12,8 @@ _MOST_ALIKE = 4
 
 class Overview(NamedTuple):
     heading: str
-    lines: list[tuple[str, str]]
-    """Each run's state, and the words for it."""
+    lines: list[tuple[str, str, list[str]]]
+    """Each run's state, its verdict in words, and further facts."""
 
 
 class ShownRun(NamedTuple):
@@ -28,7 +28,7 @@ def overview(run: Run) -> Overview:
         f"{count(len(run.all_runs), 'run')}, in starting order · at most {runs} and {tasks} at the same time"
     )
     lines = [
-        (run_state(one), " · ".join([run_verdict(one), *run_facts(one, with_size=False), *_rounds(one)]))
+        (run_state(one), run_verdict(one), [*run_facts(one, with_size=False), *_rounds(one)])
         for one in run.all_runs
     ]
     return Overview(heading, lines)

@@ -34,9 +34,10 @@ def run_text(run: Run, traceback: bool = False) -> str:
     ]
     if run.other_runs:
         heading, lines = overview(run)
-        blocks.insert(
-            0, "\n".join([heading, *(f"  {state_label(state).sign} {words}" for state, words in lines)])
-        )
+        rows = [
+            " · ".join([f"  {state_label(state).sign} {verdict}", *facts]) for state, verdict, facts in lines
+        ]
+        blocks.insert(0, "\n".join([heading, *rows]))
     if assumed := list(dict.fromkeys(one for task in run.tasks for one in task.assumed)):
         blocks.append(assumptions_text(assumed))
     blocks += [f"{heading}\n{aligned(rows)}" for heading, rows in mail_sections(run)]
