@@ -26,6 +26,22 @@ def test_links_to_our_own_files_resolve(path):
     assert [target for target in targets if not (path.parent / unquote(target)).exists()] == []
 
 
+def anchors(path):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.+)", prose(path), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "path", sorted(page for page in PAGES if page.parent.name != "notebooks"), ids=lambda path: path.name
+)
+def test_links_to_headings_resolve(path):
+    links = re.findall(r"\]\(([\w./-]+\.md)?#([^)]+)\)", prose(path))
+    assert [
+        link for link in links if link[1].lower() not in anchors(path.parent / (link[0] or path.name))
+    ] == []
+
+
 def test_every_command_is_in_the_reference():
     reference = (ROOT / "docs/commands.md").read_text()
     assert [name for name in COMMANDS if not re.search(rf"`{name}[ `]", reference)] == []
