@@ -159,9 +159,12 @@ class Daemon:
         return _installation_stamp() != self._stamp
 
     async def _clear_up(self, worker: Worker) -> None:
-        # The daemon adopts the worker's children only after the worker has ended.
+        # The daemon adopts the worker's children only after its last thread has ended. It is a zombie sooner.
+        process = worker.process
         with contextlib.suppress(psutil.Error):
-            while worker.process.is_running() and worker.process.status() != psutil.STATUS_ZOMBIE:
+            while process.is_running() and (
+                process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+            ):
                 await asyncio.sleep(0.01)
         processes.end_children(spare=[pid for pool in self._pools.values() for pid in pool.child_ids])
         await asyncio.to_thread(_remove, worker.folder)
