@@ -30,6 +30,22 @@ def test_unicode_is_never_taken_for_another_encoding(text, encoding):
 
 
 @pytest.mark.parametrize(
+    ("declared", "saved", "word"),
+    [
+        ("windows-1251", "cp1251", "Привет"),
+        ("koi8-r", "koi8-r", "Привет"),
+        ("shift_jis", "shift_jis", "日本語"),
+        ("iso-8859-2", "iso-8859-2", "Łódź"),
+        ("latin-1", "utf-8", "café"),
+        ("utf-8", "cp1252", "café"),
+    ],
+)
+def test_a_python_file_may_declare_its_encoding(declared, saved, word):
+    text = "#!/usr/bin/env python\n# -*- coding: {} -*-\nNAME = '{}'\n"
+    assert decode(text.format(declared, word).encode(saved), "f.py") == text.format("utf-8", word)
+
+
+@pytest.mark.parametrize(
     ("content", "words"),
     [
         (b"\x89PNG\0\0\0\r\xff", "not a text"),

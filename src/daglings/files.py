@@ -1,6 +1,5 @@
 """Reading the files that people hand us, and writing ours so that a crash loses nothing."""
 
-import hashlib
 import os
 import re
 from pathlib import Path
@@ -12,19 +11,23 @@ from daglings.errors import DaglingsError
 
 MAX_TEXT_BYTES = 2 * 1024 * 1024
 
-# What editors write. UTF-16 and UTF-32 are recognised only by their byte order mark.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# UTF-16 and UTF-32 are recognised only by their byte order mark.
+_UNICODE = ("utf_8", "utf_16", "utf_32")
 # PEP 263's declaration, on one of a Python file's first two lines.
-_DECLARED_ENCODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
+_DECLARED_ENCODING = re.compile(
+    r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)(?!utf-?8\b)([-\w.]+)", re.IGNORECASE
+)
 
 
 def decode(content: bytes, name: str) -> str:
     """The text of a file, without a byte order mark and with plain newlines."""
     if len(content) > MAX_TEXT_BYTES:
         raise DaglingsError(f"{name} is over the limit of 2 MB for a text file. Is it the right file?")
+    declared = _DECLARED_ENCODING.match(content.decode("latin-1")) if ".py" in name.lower() else None
+    encodings = [*_UNICODE, declared[2] if declared else "cp1252"]
     # With no sample to judge, the first encoding that fits is taken. Judging by language misreads valid UTF-8.
     match = from_bytes(
-        content, cp_isolation=_ENCODINGS, preemptive_behaviour=False, steps=1, chunk_size=0
+        content, cp_isolation=encodings, preemptive_behaviour=False, steps=1, chunk_size=0
     ).best()
     if match is None or "\0" in str(match):
         raise DaglingsError(
@@ -45,6 +48,9 @@ def read_text(path: Path) -> str:
 
 def digest(value: object) -> str:
     """A fingerprint of any value that JSON can hold."""
+    # Slow to import, and `run` and `render` do not need it.
+    import hashlib
+
     return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
 
 
