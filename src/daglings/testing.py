@@ -1,5 +1,7 @@
 """A pytest fixture for a project's own DAGs. A project opts in with `pytest_plugins = ["daglings.testing"]`."""
 
+import contextlib
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -10,8 +12,18 @@ from msgspec.structs import replace
 from daglings import engine, project
 from daglings.display.rendered import rendered_text
 from daglings.engine.rendering import render
+from daglings.errors import DaglingsError
 from daglings.inputs import check_request, parse_date, xcom_address
 from daglings.record import Inputs, RenderedDag, Request, Run, RunType
+
+
+@contextlib.contextmanager
+def _without_traceback() -> Iterator[None]:
+    """The message is enough, and a traceback would show the inputs with their secrets."""
+    try:
+        yield
+    except DaglingsError as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None
 
 
 class DagTester:
@@ -22,8 +34,8 @@ class DagTester:
 
     def render(self, file: str | Path, *, confined: bool = True, **options: Any) -> RenderedDag:
         """The file's DAG with every task rendered. The test fails if the file or a template does."""
-        __tracebackhide__ = True
-        result = render(replace(self._request(file, **options), confined=confined))
+        with _without_traceback():
+            result = render(replace(self._request(file, **options), confined=confined))
         if result.error or any(task.error for task in result.tasks):
             pytest.fail(rendered_text(result), pytrace=False)
         if result.dags[1:]:
@@ -33,7 +45,8 @@ class DagTester:
 
     def run(self, file: str | Path, **options: Any) -> Run:
         """Execute the DAG's tasks, with your own rights, and return the record."""
-        return engine.run(replace(self._request(file, **options), render_unreached=True))
+        with _without_traceback():
+            return engine.run(replace(self._request(file, **options), render_unreached=True))
 
     def _request(
         self,

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from daglings.errors import DaglingsError
-from daglings.lint import OWN_KINDS
+from daglings.lint.batches import batches
+from daglings.lint.ignoring import OWN_KINDS
 from daglings.testing import DagTester
 
 HEADER = """\
@@ -202,9 +202,10 @@ def test_input_in_another_encoding_is_read_or_named(write, daglings, tmp_path):
     options = ("--task", "t1", "--field", "bash_command", "--xcom")
     assert daglings("render", path, *options, as_in_an_ascii_locale)[1] == "café\n"
     assert "NaN is not allowed" in daglings("render", path, *options, "t0=NaN")[2]
-    (tmp_path / "dags/.airflowignore").write_text("old", encoding="utf-16")
-    status, _, err = daglings("lint")
-    assert (status, ".airflowignore" in err, "Traceback" in err) == (2, True, False)
+    for encoding in ("utf-16", "utf-8-sig"):
+        (tmp_path / "dags/.airflowignore").write_text("old", encoding=encoding)
+        status, _, err = daglings("lint")
+        assert (status, ".airflowignore" in err, "no byte order mark" in err) == (2, True, True)
 
 
 @pytest.mark.parametrize("name", ["python import get_current_context", "email import EmailOperator"])
@@ -288,6 +289,51 @@ def test_lints_own_kinds_can_be_silenced_and_ignored(write, daglings, tmp_path):
     assert (status, "Did you mean missing-module?" in err) == (2, True)
 
 
+def test_a_change_to_a_library_does_not_reach_another_file(write, daglings, tmp_path):
+    write("BashOperator.template_ext = ()\n" + bash("made_later.sh"), name="a_changes")
+    write(bash("typo.sh"), name="b_reads")
+    (tmp_path / "dags/typo.sh").write_text("echo {{ dss }}")
+    found = json.loads(daglings("lint", "--json")[1])["findings"]
+    assert [(one["file"], one["kind"]) for one in found] == [("dags/typo.sh", "undefined-name")]
+
+
+@pytest.mark.parametrize(
+    ("code", "is_alone"),
+    [
+        ("from a import (\n    B,\n    C,\n)\nC.template_fields += ('x',)", True),
+        ("import pendulum as p\nif True:\n    p.now = None", True),
+        ("from a import B\nsetattr(B, 'c', 1)", True),
+        ("from a import B\nB.template_fields_renderers.update(c='sql')", True),
+        ("from common.tools import make", True),
+        ("from a import B\nb = B()\nb.doc_md = 'c'\nB.c == 1", False),
+        ("import os, sys\nsys.path.append('a')\nos.environ['A'] = 'b'", False),
+    ],
+)
+def test_which_files_get_a_worker_to_themselves(code, is_alone):
+    modules = {"common/tools.py": "import fixes", "fixes/__init__.py": "import a\na.b = 1"}
+    assert (["one.py"] in batches({"one.py": code, "two.py": ""}, modules)) == is_alone
+
+
+def test_lint_says_what_it_passed_over(write, daglings, tmp_path):
+    write("1 / 0", name="old")
+    (tmp_path / "dags/.airflowignore").write_text("old.py")
+    status, _, err = daglings("lint")
+    assert (status, "no DAG file to check" in err, ".airflowignore" in err) == (2, True, True)
+    (tmp_path / "plugins").mkdir()
+    (tmp_path / "plugins/house.py").write_text("import nowhere")
+    status, _, err = daglings("lint", "dags/old.py", write(bash("true")))
+    assert (status, "Not checked: dags/old.py." in err, "plugins/house.py" in err) == (0, True, True)
+
+
+def test_the_settings_name_the_project_from_any_of_its_folders(write, daglings, tmp_path, monkeypatch):
+    write(bash("a.sh"))
+    (tmp_path / "dags/a.sh").write_text("{# daglings: ignore[undefined-name] #}\n{{ dss }}")
+    (tmp_path / "pyproject.toml").write_text("[tool.daglings.lint]")
+    (tmp_path / "docs").mkdir()
+    monkeypatch.chdir("docs")
+    assert daglings("lint") == (0, "", "1 file: no findings.\n")
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
@@ -313,8 +359,9 @@ def test_a_failure_keeps_its_exit_code_when_nobody_reads_the_output(write, comma
 
 
 def test_the_fixture_names_an_input_of_the_wrong_type(write, tmp_path):
-    with pytest.raises(DaglingsError, match=r"inputs\.variables"):
+    with pytest.raises(pytest.fail.Exception, match=r"inputs\.variables") as refusal:
         DagTester(tmp_path).render(write("pass"), variables="variables.json")
+    assert not refusal.value.pytrace
 
 
 def test_each_of_lints_own_kinds_is_documented():

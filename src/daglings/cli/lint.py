@@ -18,11 +18,17 @@ from daglings.display.labels import count
 from daglings.display.text import printable
 from daglings.errors import DaglingsError
 from daglings.inputs import check_request
-from daglings.lint import Linter, LintReport, check_kinds
+from daglings.lint import Linter, LintReport
 from daglings.lint.discovery import find_files
+from daglings.lint.ignoring import check_kinds, not_ignored
 from daglings.lint.settings import LintSettings, find_settings
 from daglings.project import absolute
 from daglings.record import Finding, Request
+
+_LEFT_OUT = (
+    "A file is left out if `exclude` or a .airflowignore names it, or if it lacks the word `airflow`, "
+    "or both `dag` and `asset`."
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -70,13 +76,18 @@ def main(options: Namespace) -> int:
     found = find_files(options.paths, options.dags_folder)
     files = {file: folder for file, folder in found.items() if not _is_excluded(file, root, settings.exclude)}
     with _progress(len(files)) as advance:
-        report = Linter(request, advance).lint(files)
+        linter = Linter(request, advance)
+        report = linter.lint(files)
     # Otherwise a wrong path would pass in CI for ever.
-    if not report.files and not found and any(path.is_dir() for path in options.paths):
-        raise DaglingsError(
-            f"There is no Python file in {', '.join(map(str, options.paths))}. Check the path."
-        )
-    report = replace(report, findings=[one for one in report.findings if one.kind not in ignored])
+    if not report.files and any(path.is_dir() for path in options.paths):
+        places = ", ".join(map(str, options.paths))
+        raise DaglingsError(f"There is no DAG file to check in {places}. Check the path. {_LEFT_OUT}")
+    notes = report.notes
+    if left_out := [
+        str(one) for one in options.paths if one.is_file() and absolute(one) not in linter.checked
+    ]:
+        notes = [*notes, f"Not checked: {', '.join(left_out)}. {_LEFT_OUT}"]
+    report = replace(report, findings=not_ignored(report.findings, ignored), notes=notes)
     if not options.unconfined:
         run_options.mention_missing_protections(report.protections)
     with contextlib.suppress(BrokenPipeError):
@@ -89,7 +100,7 @@ def main(options: Namespace) -> int:
 
 def _fill_in(options: Namespace, root: Path, settings: LintSettings) -> None:
     """Settings count where the command line says nothing."""
-    options.paths = options.paths or [root / path for path in settings.paths] or [Path()]
+    options.paths = options.paths or [root / path for path in settings.paths] or [root]
     options.env = [*settings.env.items(), *options.env]
     for name in ("dags_folder", "variables", "connections"):
         if getattr(options, name) is None and (path := getattr(settings, name)):
@@ -123,6 +134,8 @@ def _print(report: LintReport, *, with_annotations: bool) -> None:
             say(_annotation(finding))
     for one in report.unchecked:
         warn(_one_line(f"Not fully checked: {one.file}:{one.line}. {one.reason}"))
+    for note in report.notes:
+        warn(_one_line(f"Note: {note}"))
     errors = sum(finding.severity == "error" for finding in report.findings)
     totals = f"{count(errors, 'error')} and {count(len(report.findings) - errors, 'warning')}"
     warn(f"{count(report.files, 'file')}: {totals if report.findings else 'no findings'}.")

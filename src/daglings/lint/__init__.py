@@ -2,12 +2,10 @@
 
 import functools
 import importlib.util
-import math
 import os
-import re
 import shlex
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
@@ -17,40 +15,11 @@ from msgspec.structs import replace
 
 from daglings.engine import RunJob, limits
 from daglings.engine.rendering import render_each
-from daglings.errors import DaglingsError, EngineError, did_you_mean
+from daglings.errors import DaglingsError, EngineError
 from daglings.files import read_text
+from daglings.lint.batches import batches
 from daglings.lint.discovery import might_define_a_dag
 from daglings.record import NOT_A_MISTAKE, Error, Finding, Place, RenderedFile, Request
-
-# More files to a worker save little more time, and each one's DAGs stay in its memory.
-_FILES_PER_WORKER = 100
-_SILENCER = re.compile(r"daglings:\s*ignore\[([^\]]*)\]")
-_ONLY_A_COMMENT = ("#", "--", "{#")
-# The kinds that come from loading files, and not from a rule.
-OWN_KINDS = (
-    *("duplicate-dag-id", "load-error", "render-error", "unreadable-file"),
-    *(
-        "missing-provider",
-        "missing-module",
-        "newer-python-syntax",
-        "network-at-parse-time",
-        "write-at-parse-time",
-    ),
-)
-
-
-def check_kinds(kinds: Collection[str]) -> None:
-    """A misspelt kind would otherwise ignore nothing, and say nothing."""
-    if others := set(kinds).difference(OWN_KINDS):
-        # Slow to import, and most commands ignore no kind.
-        from daglings.findings.rules import RULES
-
-        known = [*OWN_KINDS, *(rule.name for rule in RULES)]
-        if unknown := min(others.difference(known), default=None):
-            raise DaglingsError(
-                f"Cannot ignore {unknown}: no finding has that kind.{did_you_mean(unknown, known)} "
-                "A finding's kind is the word after its line number."
-            )
 
 
 class Unchecked(Struct, frozen=True):
@@ -65,6 +34,7 @@ class LintReport(Struct, frozen=True):
     files: int
     findings: list[Finding]
     unchecked: list[Unchecked]
+    notes: list[str]
     protections: list[str] | None
 
 
@@ -75,58 +45,55 @@ class Linter:
         self._on_file = on_file
         self._findings: list[Finding] = []
         self._unchecked: list[Unchecked] = []
+        self._notes: set[str] = set()
         self._dags: list[tuple[str, str, str, Place]] = []
         self._protections: list[str] | None = None
         self._jobs: list[RunJob] | None = []
         self._starting = threading.Lock()
-        self._read = 0
+        self.checked: set[Path] = set()
+        """The files that were not passed over."""
 
     def lint(self, files: dict[Path, Path]) -> LintReport:
         with ThreadPoolExecutor(limits.CORES) as pool:
             try:
-                list(pool.map(self._lint_batch, self._batches(files)))
+                list(pool.map(self._lint_batch, self._requests(files)))
             finally:
                 self._cancel()
-        lines = functools.cache(_lines)
         found = {(one.file, one.line, one.kind): one for one in (*self._findings, *self._duplicate_ids())}
-        findings = [one for one in found.values() if not _is_silenced(one, lines(one.file))]
         return LintReport(
-            self._read,
-            sorted(findings, key=lambda one: (one.severity != "error", one.file, one.line or 0)),
+            len(self.checked),
+            sorted(found.values(), key=lambda one: (one.severity != "error", one.file, one.line or 0)),
             sorted(set(self._unchecked), key=lambda one: (one.file, one.line or 0)),
+            sorted(self._notes),
             self._protections,
         )
 
-    def _batches(self, files: dict[Path, Path]) -> Iterator[Request]:
+    def _requests(self, files: dict[Path, Path]) -> Iterator[Request]:
         for folder, group in groupby(sorted(files, key=files.__getitem__), key=files.__getitem__):
-            sources = dict(self._sources(list(group), folder))
-            names = list(sources)
-            # As many workers as cores, unless starting one more would take longer than its files.
-            workers = max(
-                math.ceil(len(names) / _FILES_PER_WORKER), min(limits.CORES, math.ceil(len(names) / 8))
-            )
-            for index in range(workers):
-                request = self._request_for(folder / names[index], folder)
-                yield replace(
-                    request, action="lint", files={name: sources[name] for name in names[index::workers]}
-                )
+            dag_files, modules = self._read(list(group), folder)
+            for names in batches(dag_files, modules):
+                request = self._request_for(folder / names[0], folder)
+                yield replace(request, action="lint", files={name: dag_files[name] for name in names})
 
-    def _sources(self, files: list[Path], folder: Path) -> Iterator[tuple[str, str]]:
+    def _read(self, files: list[Path], folder: Path) -> tuple[dict[str, str], dict[str, str]]:
+        """The sources of the DAG files, and those of the other modules."""
+        dag_files, modules = {}, {}
         for file in files:
+            name = str(file.relative_to(folder))
             try:
                 source = read_text(file)
             except DaglingsError as error:
-                self._read += 1
-                self._findings.append(
-                    _finding("unreadable-file", Place(os.path.relpath(file), 1), str(error), "")
-                )
+                self.checked.add(file)
+                self._findings.append(_unreadable(file, str(error), ""))
             else:
                 if might_define_a_dag(source):
-                    self._read += 1
+                    self.checked.add(file)
                     self._findings += _encoding_findings(file)
-                    yield str(file.relative_to(folder)), source
+                    dag_files[name] = source
                     continue
+                modules[name] = source
             self._on_file()
+        return dag_files, modules
 
     def _lint_batch(self, request: Request) -> None:
         render_each(request, functools.partial(self._add, str(request.folder)), self._start)
@@ -165,6 +132,7 @@ class Linter:
                 self._findings.append(_finding(kind, place, str(error), _fix(error, shown(None).file)))
         self._findings += [replace(one, file=shown(Place(one.file, 1)).file) for one in result.findings]
         self._dags += [(folder, dag.dag_id, shown(None).file, shown(dag.place)) for dag in result.dags]
+        self._notes.update(result.notes)
         if result.protections is not None:
             self._protections = result.protections
         self._on_file()
@@ -187,14 +155,17 @@ def _finding(kind: str, place: Place, message: str, fix: str) -> Finding:
     return Finding(kind=kind, file=place.file, line=place.line, message=message, fix=fix)
 
 
+def _unreadable(file: Path, message: str, fix: str) -> Finding:
+    return _finding("unreadable-file", Place(os.path.relpath(file), 1), message, fix)
+
+
 def _encoding_findings(file: Path) -> Iterator[Finding]:
     """We read more encodings than Python does, so the file can load here and fail in a deployment."""
     try:
         importlib.util.decode_source(file.read_bytes())
     except (SyntaxError, UnicodeDecodeError):
-        yield _finding(
-            "unreadable-file",
-            Place(os.path.relpath(file), 1),
+        yield _unreadable(
+            file,
             "The file is not in UTF-8, and declares no other encoding that fits. Airflow cannot read it.",
             "Save it as UTF-8.",
         )
@@ -204,18 +175,3 @@ def _fix(error: Error, file: str) -> str:
     if not error.traceback:
         return "Move slow work into a task, or raise --timeout." if "Stopped after" in error.message else ""
     return f"See the whole error with `daglings render {shlex.quote(file)} --traceback`."
-
-
-def _lines(file: str) -> list[str]:
-    try:
-        return read_text(Path(file)).split("\n")
-    except DaglingsError:
-        return []
-
-
-def _is_silenced(finding: Finding, lines: list[str]) -> bool:
-    """By a comment on its line, or by one that stands alone on the line before."""
-    index = (finding.line or 1) - 1
-    own, before = lines[index : index + 1], lines[max(index - 1, 0) : index]
-    text = " ".join([*own, *(line for line in before if line.lstrip().startswith(_ONLY_A_COMMENT))])
-    return any(finding.kind in re.split(r"[\s,]+", kinds) for kinds in _SILENCER.findall(text))

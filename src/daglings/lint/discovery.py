@@ -1,6 +1,8 @@
 """Finds the DAG files that some paths stand for, and the DAG folder of each."""
 
+import codecs
 import functools
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -42,7 +44,19 @@ def find_files(paths: Iterable[Path], dag_folder: Path | None = None) -> dict[Pa
 
 def _listed(root: Path) -> set[Path]:
     request = check_request(Request(dag_file="", files={}, folder=str(root), timeout=120))
-    return set(_own(root, map(Path, python_files(request))))
+    files = set(_own(root, map(Path, python_files(request))))
+    for folder in {folder for file in files for folder in file.parents if folder.is_relative_to(root)}:
+        _check_first_pattern(folder / ".airflowignore")
+    return files
+
+
+def _check_first_pattern(file: Path) -> None:
+    """Airflow takes a byte order mark for a part of the first line."""
+    if file.is_file() and re.match(codecs.BOM_UTF8 + rb"[^#\s]", file.read_bytes()):
+        raise DaglingsError(
+            f"{file} starts with a byte order mark, so its first line matches nothing in Airflow. "
+            "Save it as UTF-8, with no byte order mark."
+        )
 
 
 def _own(root: Path, files: Iterable[Path]) -> Iterator[Path]:
