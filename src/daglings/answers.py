@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from daglings import grading
 from daglings.course import Course, Exercise, answer_paths
-from daglings.course.archives import pack
 from daglings.course.workspace import Workspace
 from daglings.display.labels import count, result_heading, state_label
 from daglings.errors import DaglingsError
@@ -122,6 +121,9 @@ class PackedAnswers(NamedTuple):
 
 def submit(workspace: Workspace, names: Sequence[str] = (), target: Path | None = None) -> PackedAnswers:
     """Pack the named exercises, or all that are started, into one zip."""
+    # Slow to import, and a check does not need it.
+    from daglings.course.archives import pack
+
     note = ""
     try:
         course, standings = workspace.course, workspace.standings()

@@ -36,7 +36,7 @@ COMMANDS = {
     "refresh": "Run a course's notebooks and store their outputs",
     "mutate": "Measure graders against mutants of the solutions",
     "doctor": "Check the set-up",
-    "stop": "End the engine",
+    "stop": "End the engine, and the Airflow that `daglings airflow` started",
 }
 
 

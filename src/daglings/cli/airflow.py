@@ -16,7 +16,7 @@ from daglings.engine.home import stoppable
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--port", type=int, help=f"for the web UI; by default, {server.USUAL_PORT} if it is free"
+        "--port", type=int, metavar="N", help=f"for the web UI; by default, {server.USUAL_PORT} if it is free"
     )
 
 

@@ -30,7 +30,7 @@ with DAG("doctor"):
 def main(options: Namespace) -> int:
     mention_cold_start()
     healthy = True
-    for name, passed, words in examine():
+    for name, passed, words in _examine():
         say(f"{'✓' if passed else '✗'} {name}: {words}")
         healthy &= passed
     return 0 if healthy else 2
@@ -78,7 +78,7 @@ def _workspace() -> str:
     return f"{root}, with {len(standings)} exercises"
 
 
-def examine() -> Iterator[tuple[str, bool, str]]:
+def _examine() -> Iterator[tuple[str, bool, str]]:
     """Each part's name, whether it works, and what was found."""
     parts: dict[str, Callable[[], str]] = {
         "Python": lambda: f"{platform.python_version()} on {platform.system()}, at {sys.executable}",

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from daglings.cli import run_options
 from daglings.cli.terminal import mention_cold_start, say, say_json, uses_colour, warn
-from daglings.course.finding_lessons import with_lesson
 from daglings.display.rendered import rendered_text, value_at, value_text
 from daglings.display.text import assumptions_text, printable
 from daglings.engine.rendering import render
@@ -34,7 +33,10 @@ def main(options: Namespace) -> int:
     result = render(request)
     if request.confined:
         run_options.mention_missing_protections(result.protections)
-    if request.inputs.service_plugin:
+    if request.inputs.service_plugin and result.findings:
+        # Slow to import, and only a file in a workspace has lessons.
+        from daglings.course.finding_lessons import with_lesson
+
         result = replace(result, findings=[with_lesson(finding) for finding in result.findings])
     has_failed = bool(result.error or any(task.error for task in result.tasks))
     with contextlib.suppress(BrokenPipeError):

@@ -9,11 +9,8 @@ from msgspec.structs import replace
 
 from daglings import engine
 from daglings.cli import run_options
-from daglings.cli.prompts import take_part
 from daglings.cli.run_options import json_object
 from daglings.cli.terminal import mention_cold_start, say, say_json, warn
-from daglings.course.finding_lessons import with_lessons
-from daglings.display.text import run_text
 from daglings.inputs import add_scheduler_options, backfill_of, parse_runs
 from daglings.record import Inputs, Run
 
@@ -57,7 +54,13 @@ def main(options: Namespace) -> int:
         live=options.configure or (_is_at_a_terminal() if options.live is None else options.live),
     )
     mention_cold_start()
-    record = take_part(engine.RunJob(request)) if request.live else engine.run(request)
+    job = engine.RunJob(request)
+    # These take no time here, while the engine is at work.
+    from daglings.cli.prompts import take_part
+    from daglings.course.finding_lessons import with_lessons
+    from daglings.display.text import run_text
+
+    record = take_part(job) if request.live else job.result()
     if request.inputs.service_plugin:
         record = with_lessons(record)
     with contextlib.suppress(BrokenPipeError):

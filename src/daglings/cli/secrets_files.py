@@ -13,7 +13,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from daglings.cli.terminal import warn
-from daglings.display.text import printable
 from daglings.errors import DaglingsError
 from daglings.files import read_text
 from daglings.inputs import check_nesting, too_deep
@@ -137,4 +136,7 @@ def _as_imported(given: Any) -> str:
 
 
 def _note(path: Path, name: str, text: str) -> None:
+    # Slow to import, and `run` has a better moment for it.
+    from daglings.display.text import printable
+
     warn(printable(f"Note on `{name}` in {path.name}: {text}"))
