@@ -84,7 +84,7 @@ wait.poke_interval = 3600
     ],
 )
 def test_nothing_is_published_without_an_approval_in_time(scenario, error):
-    run = run_dag("review_in_the_loop.py", scenario)
+    run = run_dag("review_in_the_loop.py", scenario, "wait.poke_interval = 3600")
     assert (run.state, run["wait_for_review"].tries, published(run)) == ("failed", 1, {})
     assert str(run["wait_for_review"].error).startswith(error)
 

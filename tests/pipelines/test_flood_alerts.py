@@ -70,6 +70,7 @@ def test_a_correction_replaces_its_row_and_alerts_for_its_site_only(deliver, que
     assert subjects(run) == ["Flood alert: willow_weir"]
 
 
+@pytest.mark.system
 def test_a_low_reading_sends_no_mail(deliver):
     run = deliver(alder_creek="alder_creek,2025-03-01 06:00,1.1")
     (alerts,) = run.runs_of("flood_alerts")
@@ -79,8 +80,11 @@ def test_a_low_reading_sends_no_mail(deliver):
 
 @pytest.mark.parametrize(
     "rows",
-    ["alder_creek,2025-03-01 06:00,-999", "elm_ford,2025-03-01 06:00,1", f"{ALDER}\n{ALDER}"],
-    ids=["impossible", "other_site", "repeated"],
+    [
+        pytest.param("alder_creek,2025-03-01 06:00,-999", id="impossible"),
+        pytest.param("elm_ford,2025-03-01 06:00,1", id="other_site", marks=pytest.mark.system),
+        pytest.param(f"{ALDER}\n{ALDER}", id="repeated", marks=pytest.mark.system),
+    ],
 )
 def test_bad_readings_change_nothing_and_tell_the_data_team(deliver, query, rows):
     run = deliver(alder_creek=rows)
@@ -90,6 +94,7 @@ def test_bad_readings_change_nothing_and_tell_the_data_team(deliver, query, rows
     assert (mail.recipients, mail.subject) == (["data-team@example.com"], "flood_levels failed")
 
 
+@pytest.mark.system
 def test_a_manual_alert_run_checks_every_site(run_both, first):
     nothing_new = {"data": first.files, "runs": [{"dag_id": "flood_alerts", "after": 3600}]}
     assert subjects(run_both(**nothing_new)) == ["Flood alert: alder_creek"]

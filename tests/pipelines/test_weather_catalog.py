@@ -54,11 +54,13 @@ def test_the_files_say_what_the_defaults_do(catalog, tmp_path):
     assert json.loads(weather.environment(0, tmp_path, {})["AIRFLOW_VAR_WEATHER_CATALOG"]) == catalog
 
 
+@pytest.mark.system
 def test_it_runs_from_the_local_filesystem_backend(first, run_dag, secrets):
     files = {f"{name}_file": TextFile(f"{name}.yaml", text) for name, text in secrets.items()}
     assert run_dag(DAG, services=NO_DEFAULTS, **files).files == first.files
 
 
+@pytest.mark.system
 def test_it_runs_from_the_database_and_on_parquet(first, run_dag, catalog):
     parquet = {"file_format": "parquet", "location": "a/b.parquet", "load_options": {}, "save_options": {}}
     catalog["entries"]["seattle_weather"] |= parquet
