@@ -65,6 +65,13 @@ def course(tmp_path):
 
 
 @pytest.fixture
+def one_run(course):
+    """Leaves out the check that draws inputs, so the grader has two points and needs one run."""
+    grader = course.exercise("greet").grader
+    grader.write_text(grader.read_text().partition("def test_follows")[0])
+
+
+@pytest.fixture
 def solution():
     return SOLUTION
 
@@ -129,6 +136,7 @@ class StandIn:
 
     def __init__(self):
         self.answers = []
+        self.seeds = []
         self.protections = ["files", "network", "processes"]
         self.before_each = lambda files: None
 
@@ -140,6 +148,7 @@ class StandIn:
         else:
             self.before_each(files)
             self.answers.append(files)
+            self.seeds.append(seed)
             score = "".join(files.values()).count("good")
         checks = [Check(name=f"test_{n}", title=f"Check {n}", passed=n < score) for n in range(3)]
         status = "passed" if score == 3 else "failed"

@@ -31,6 +31,7 @@ def lay_out(root, *options):
     (root / "results").mkdir()
 
 
+@pytest.mark.usefixtures("one_run")
 def test_the_zip_holds_no_solution(course, tmp_path):
     lay_out(tmp_path, "--course", course.root)
     files = [path for path in (tmp_path / "source").rglob("*") if path.is_file()]
@@ -44,6 +45,7 @@ def test_the_zip_holds_no_solution(course, tmp_path):
 @pytest.mark.parametrize(
     ("protections", "reason"), [([], "--unconfined"), (["files"], "could not be graded")]
 )
+@pytest.mark.usefixtures("one_run")
 def test_our_fault_gives_no_score(course, tmp_path, monkeypatch, protections, reason):
     monkeypatch.setattr(autograder, "local_executor", lambda: Executor(None, 1, protections))
     lay_out(tmp_path, "--course", course.root)
@@ -118,8 +120,33 @@ def test_a_hidden_check_is_shown_only_after_publishing(course, tmp_path, solutio
     assert [test["score"] for test in tests_for(solution.replace("Olá", "Hi"))] == [0, 0]
 
 
+@pytest.mark.usefixtures("one_run")
 def test_a_grader_that_fails_its_solution_is_not_exported(course, tmp_path, capsys):
     grader = course.exercise("greet").grader
     grader.write_text(grader.read_text().replace('["hello"].output', '["helo"].output'))
     assert main(["gradescope", str(tmp_path / "autograder.zip"), "--course", str(course.root)]) == 2
     assert "The solution fails its grader" in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("one_run")
+def test_undecided_work_has_no_score_or_keeps_the_last_that_was_graded(course, tmp_path, solution):
+    lay_out(tmp_path, "--course", course.root, "--exercise=greet", "--unconfined")
+    write_files(tmp_path / "submission", {"greet.py": solution.encode()})
+    passed = autograder.grade_submission(tmp_path)
+    write_files(tmp_path / "submission", {"greet (1).py": b"# Another"})
+
+    def after(*earlier):
+        submissions = [
+            {"submission_time": f"2026-03-{day:02}T10:00:00.5-07:00", "results": one} for day, one in earlier
+        ]
+        (tmp_path / "submission_metadata.json").write_text(json.dumps({"previous_submissions": submissions}))
+        return autograder.grade_submission(tmp_path)
+
+    undecided = after((1, None))
+    assert undecided["tests"][0].keys().isdisjoint({"score", "status"})
+    assert "greet was not graded. These differ" in undecided["output"]
+    failed = {"tests": [passed["tests"][0] | {"score": 0}]}
+    kept = after((2, passed), (1, failed), (3, undecided))
+    assert (passed["score"], kept["score"], kept["tests"][0]["score"]) == (2, 2, 2)
+    assert "keeps the points" in kept["output"]
+    assert after((1, {"tests": [passed["tests"][0] | {"max_score": 9}]})) == undecided
