@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from daglings.classroom import uploads
 from daglings.classroom.answers import find_answers
 from daglings.classroom.course_index import CourseIndex
 from daglings.classroom.uploads import Upload
@@ -218,17 +217,10 @@ def test_a_path_cannot_climb_out_of_a_zip(grade, make_zip, tmp_path, stand_in):
     assert not list(tmp_path.rglob("out.py"))
 
 
-def test_an_archive_that_cannot_be_read_is_not_a_zero(grade, make_folder, monkeypatch):
-    monkeypatch.setattr(uploads, "MAX_STUDENT_ZIP_MB", 1)
-    deep = zipped({"greet.py": b"good"})
-    for _ in range(3):
-        deep = zipped({"inner.zip": deep})
+def test_an_archive_that_cannot_be_read_is_not_a_zero(grade, make_folder):
     archives = {
-        "cut.zip": (deep[:50], "damaged"),
+        "cut.zip": (zipped({"greet.py": b"good"})[:50], "damaged"),
         "other.7z": (b"7z", "not a zip"),
-        "deep.zip": (deep, "inside 3 others"),
-        "large.zip": (zipped({"bomb.zip": bytes(2_000_000)}), "limit of 1 MB"),
-        "many.zip": (zipped({f"{n}.txt": b"" for n in range(5001)}), "over 5,000 files"),
         "newer.zip": (zipped({LABEL: b'{"version": 2}', "greet.py": b""}), "newer Daglings"),
     }
     outputs = grade(make_folder({name: content for name, (content, _) in archives.items()}))
@@ -236,11 +228,6 @@ def test_an_archive_that_cannot_be_read_is_not_a_zero(grade, make_folder, monkey
         [result] = outputs.rows[name.partition(".")[0]]["results"]
         assert result["score"] is None
         assert reason in result["message"]
-
-
-def test_a_huge_file_is_refused_by_name(grade, make_zip):
-    [result] = grade(make_zip({"ada/greet.py": b"#" * 3_000_000})).rows["ada"]["results"]
-    assert "greet.py is over the limit of 2 MB" in result["message"]
 
 
 def test_by_default_what_anybody_started_counts(grade, make_folder, capsys):

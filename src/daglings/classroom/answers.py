@@ -115,10 +115,12 @@ def _assemble_all(files: SortedUploads) -> tuple[dict[str, StudentAnswer], dict[
         try:
             if len(anchors) > _MAX_CANDIDATES:
                 raise DaglingsError(f"Over {_MAX_CANDIDATES} files could be the answer: {_listing(anchors)}.")
-            candidates = [assemble(files, exercise, anchor) for anchor in anchors]
+            candidates = []
+            for anchor in anchors:
+                candidates.append(assemble(files, exercise, anchor))
+                if (room := room - sum(map(len, candidates[-1].files.values()))) < 0:
+                    raise DaglingsError(f"The answers hold over {MAX_STUDENT_ZIP_MB} MB of text.")
             best = _choose(candidates, exercise, files)
-            if best and (room := room - sum(map(len, best.files.values()))) < 0:
-                raise DaglingsError(f"The answers hold over {MAX_STUDENT_ZIP_MB} MB of text.")
         except DaglingsError as doubt:
             answers[name] = StudentAnswer(doubt=str(doubt))
             continue

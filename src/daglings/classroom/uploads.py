@@ -95,20 +95,20 @@ def opened(source: Path, leave_out: Path | None = None) -> Iterator[list[Upload]
                 ) from error
         uploads = list(itertools.islice(found, MAX_CLASS_FILES + 1))
         if len(uploads) > MAX_CLASS_FILES:
-            raise DaglingsError(f"{source} holds over {MAX_CLASS_FILES:,} files. Grade it in parts.")
+            raise DaglingsError(
+                f"{source} holds over {MAX_CLASS_FILES:,} files and folders. Grade it in parts."
+            )
         yield uploads
 
 
 def unzipped(uploads: Iterable[Upload]) -> list[Upload]:
     """One student's files, with each zip among them replaced by what it holds."""
     files: list[Upload] = []
-    pending, room = [(upload, 0) for upload in uploads], MAX_STUDENT_ZIP_MB * 1024 * 1024
+    pending, room = [(upload, 0) for upload in filter(_is_work, uploads)], MAX_STUDENT_ZIP_MB * 1024 * 1024
     # The list grows as zips are opened.
     for upload, depth in pending:
         if len(pending) > MAX_STUDENT_FILES:
             raise DaglingsError(f"it holds over {MAX_STUDENT_FILES:,} files")
-        if upload.litter or not (upload.opener or upload.problem):
-            continue
         if upload.problem or not upload.is_archive:
             files.append(upload)
             continue
@@ -118,7 +118,7 @@ def unzipped(uploads: Iterable[Upload]) -> list[Upload]:
                 content = upload.read(room)
                 if len(content) <= room:
                     room -= len(content)
-                    inside = _in_zip(zipfile.ZipFile(io.BytesIO(content)), upload)
+                    inside = filter(_is_work, _in_zip(zipfile.ZipFile(io.BytesIO(content)), upload))
                     pending += [(one, depth + 1) for one in itertools.islice(inside, MAX_STUDENT_FILES)]
                     continue
                 problem = f"is past the limit of {MAX_STUDENT_ZIP_MB} MB for one student's zips"
@@ -126,6 +126,11 @@ def unzipped(uploads: Iterable[Upload]) -> list[Upload]:
             problem = "is damaged, locked or not a zip, and could not be opened"
         files.append(replace(upload, opener=None, problem=problem))
     return files
+
+
+def _is_work(upload: Upload) -> bool:
+    """Whether it is a file of the student's, and not a folder or the system's file."""
+    return bool(upload.opener or upload.problem) and not upload.litter
 
 
 def _is_litter(name: str) -> bool:
