@@ -1,4 +1,4 @@
-"""Ordinary accidents, graded by the real engine on a three-point exercise."""
+"""Ordinary accidents, graded by the real engine on a small exercise."""
 
 import os
 import sys
@@ -32,6 +32,7 @@ def result_of(grade, make_folder):
         pytest.param("hoard = bytearray(3 * 1024**3)", "stopped", "may use 2048 MB", marks=linux_only),
     ],
 )
+@pytest.mark.usefixtures("one_run")
 def test_an_accident_at_import_scores_nothing_and_says_why(result_of, solution, accident, outcome, reason):
     result = result_of({"greet.py": f"{accident}\n{solution}"})
     assert (result["score"], result["status"], result["outcome"]) == (0, "failed", outcome)
@@ -44,23 +45,26 @@ def test_a_time_out_in_one_run_keeps_the_other_points(result_of, solution):
     assert (result["score"], result["outcome"]) == (2, "timed out")
 
 
+@pytest.mark.usefixtures("one_run")
 def test_a_background_process_costs_nothing_and_is_ended(result_of, course, solution):
     # The engine waits a little for a background process, so this needs a grader's usual time limit.
     grader = course.exercise("greet").grader
     grader.write_text(grader.read_text().replace("timeout=2", f"timeout={RUN_SECONDS}"))
     seconds = f"600.{os.getpid()}"
-    assert result_of({"greet.py": solution.replace("echo", f"sleep {seconds} & echo")})["score"] == 3
+    assert result_of({"greet.py": solution.replace("echo", f"sleep {seconds} & echo")})["score"] == 2
     assert [
         one for one in psutil.process_iter(["cmdline"]) if one.info["cmdline"] == ["sleep", seconds]
     ] == []
 
 
+@pytest.mark.usefixtures("one_run")
 def test_fifty_megabytes_of_output_cost_nothing_and_are_not_kept(grade, make_folder, solution):
     outputs = grade(make_folder({"ada/greet.py": f"print('x' * 50_000_000)\n{solution}"}))
-    assert outputs.scores == {"ada": 3}
+    assert outputs.scores == {"ada": 2}
     assert sum(path.stat().st_size for path in outputs.folder.rglob("*")) < 1_000_000
 
 
+@pytest.mark.usefixtures("one_run")
 def test_every_way_of_saving_and_naming_the_file_gets_full_marks(grade, make_folder, solution):
     solution += "# Mine\n"
     saved = {
@@ -72,16 +76,18 @@ def test_every_way_of_saving_and_naming_the_file_gets_full_marks(grade, make_fol
         "renamed/ex1 (1).py": solution,
     }
     outputs = grade(make_folder(saved))
-    assert outputs.scores == {name.partition("/")[0]: 3 for name in saved}
+    assert outputs.scores == {name.partition("/")[0]: 2 for name in saved}
     assert outputs.rows["utf16"]["notes"] == ["greet.py was not in UTF-8, and was converted."]
     assert outputs.rows["renamed"]["notes"] == ["Took ex1 (1).py as greet.py."]
 
 
+@pytest.mark.usefixtures("one_run")
 def test_an_empty_file_scores_nothing(result_of):
     result = result_of({"greet.py": ""})
     assert (result["score"], result["outcome"]) == (0, "wrong")
 
 
+@pytest.mark.usefixtures("one_run")
 def test_running_the_solutions_file_scores_nothing(result_of, course):
     if "files" not in engine.protections():
         pytest.skip("this system cannot confine files")

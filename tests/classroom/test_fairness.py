@@ -1,11 +1,9 @@
-"""Seeds, resuming, regrading, and faults that are ours."""
+"""Seeds, regrading, and faults that are ours."""
 
 import json
 
 import pytest
 from filelock import FileLock
-
-from daglings.errors import DaglingsError
 
 CLASS = {"ada/greet.py": "good", "bo/greet.py": "good good", "cy/greet.py": "good good good"}
 
@@ -14,12 +12,29 @@ def seed_of(outputs):
     return json.loads(outputs.text("grading.json"))["seed"]
 
 
-def test_each_grading_has_a_secret_seed_that_repeats_it(grade, make_folder, solution):
+def test_each_grading_has_a_secret_seed(grade, make_folder, stand_in):
+    outputs = grade(make_folder(CLASS))
+    assert stand_in.seeds == [seed_of(outputs)] * 3
+    assert len(seed_of(outputs)) == 32
+
+
+def test_work_that_follows_a_grading_gets_new_inputs_and_other_work_keeps_its_own(
+    grade, make_folder, course, stand_in
+):
+    grade(make_folder(CLASS), "--seed=s")
+    for comment in ("# One", "# Two"):
+        stand_in.seeds.clear()
+        course.exercise("greet").grader.write_text(comment)
+        grade(make_folder({"bo/greet.py": "good, after reading the feedback"}))
+        assert stand_in.seeds == ["s", "s/2", "s"]
+
+
+@pytest.mark.system
+def test_a_seed_repeats_a_grading_and_is_not_shown(grade, make_folder, solution):
     source = make_folder({"ada/greet.py": solution.replace("{{ params.name }}", "world")})
     first = grade(source)
     again = grade(source, "--seed", seed_of(first), out="again")
     assert again.text("results.json") == first.text("results.json")
-    assert len(seed_of(first)) == 32
     assert seed_of(first) not in first.text("feedback/ada.html") + first.text("index.html")
     assert grade(source, "--seed=a", out="a").text("results.json") != grade(source, "--seed=b", out="b").text(
         "results.json"
@@ -48,21 +63,8 @@ def test_a_regrade_runs_only_what_changed(grade, make_folder, course, stand_in):
     assert answers_run() == ["x"]
     course.exercise("load").grader.with_name("conftest.py").write_text("# Shared\n")
     assert len(answers_run()) == 4
-
-
-@pytest.mark.parametrize(("failure", "status"), [(KeyboardInterrupt, 130), (DaglingsError, 2)])
-def test_a_run_that_is_cut_short_loses_nothing_and_resumes(grade, make_folder, stand_in, failure, status):
-    def fail_at_cy(files):
-        if files["greet.py"] == CLASS["cy/greet.py"]:
-            raise failure
-
-    before = grade(make_folder({"ada/greet.py": "good"})).text("results.json")
-    stand_in.before_each = fail_at_cy
-    outputs = grade(make_folder(CLASS))
-    assert (outputs.status, outputs.text("results.json")) == (status, before)
-    stand_in.before_each, stand_in.answers = lambda files: None, []
-    assert grade(make_folder(CLASS)).scores == {"ada": 1, "bo": 2, "cy": 3}
-    assert stand_in.answers == [{"greet.py": CLASS["cy/greet.py"]}]
+    (course.exercise("greet").solution_folder / "greet.py").write_text("# Edited\n")
+    assert len(answers_run()) == 3
 
 
 @pytest.mark.parametrize("fault", ["def broken(:\n", "def test_more():\n    raise OSError('kept_private')\n"])
@@ -138,6 +140,7 @@ def test_without_confinement_it_refuses_unless_told(grade, make_folder, stand_in
 @pytest.mark.parametrize(
     ("old", "new"), [(".output", ".outptu"), ('["hello"].', '["helo"].'), ("Olá world", "Ola world")]
 )
+@pytest.mark.usefixtures("one_run")
 def test_a_check_that_the_solution_fails_costs_nobody_a_point(grade, make_folder, course, solution, old, new):
     grader = course.exercise("greet").grader
     grader.write_text(grader.read_text().replace(old, new, 1))

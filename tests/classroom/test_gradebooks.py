@@ -242,3 +242,63 @@ def test_work_with_no_id_is_matched_by_the_whole_name_and_never_chosen_by_chance
     by_mail = {"Ada King/greet.py": "good", "cy/greet.py": "good", "Zoë/greet.py": "good"}
     outputs = fill(MOODLE_FILES | by_mail, MOODLE)
     assert outputs.scores == {"@Cy": 1, "Ada King": None, "Zoë": 1, "Zoë Ruiz": 3}
+
+
+TEAM_FILES = {"team1_12_900_greet.py": "good good", "équipe2_LATE_13_901_greet.py": "good"}
+TEAMS = """\
+name,canvas_user_id,login_id,sections,group_name,canvas_group_id
+"King, Ada",11,ada,A,Team 1,501
+"Ruiz, Zoë",12,zoe,A,Team 1,501
+"Away, Cy",13,cy,B,Équipe 2,502
+"Excused, Di",14,di,B,E\u0301quipe 2,502
+=Unsure,15,ed,B,,
+"""
+
+
+@pytest.fixture
+def fill_teams(fill, tmp_path):
+    def run(files=TEAM_FILES, teams=TEAMS, book=CANVAS):
+        (tmp_path / "teams.csv").write_text(teams, encoding="utf-8")
+        return fill(files, book, "--groups", tmp_path / "teams.csv")
+
+    return run
+
+
+def test_in_canvas_each_member_gets_the_groups_mark(fill_teams):
+    outputs = fill_teams(TEAM_FILES | {"unsure_15_902_greet.py": "good good good"})
+    assert (outputs.status, [row[3] for row in outputs.sheet("canvas.csv")[2:]]) == (0, list("22113"))
+    assert [name for name, row in outputs.rows.items() if row["late"]] == ["Away, Cy", "Excused, Di"]
+    outputs.mark_by_hand("Team 1,,total,,0.5,")
+    assert [row[3] for row in fill_teams().sheet("canvas.csv")[2:4]] == ["2.5", "2.5"]
+
+
+def test_in_canvas_a_groups_work_must_have_the_id_of_a_member(fill_teams):
+    outputs = fill_teams(teams=TEAMS.replace("zoe,A,Team 1", "zoe,A,"))
+    assert (outputs.status, outputs.scores["King, Ada"], outputs.scores["Away, Cy"]) == (1, None, 1)
+
+
+def test_in_canvas_group_work_without_the_groups_says_what_to_add(fill, capsys):
+    assert set(fill(TEAM_FILES, CANVAS).scores.values()) == {None, 0}
+    assert "--groups" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"),
+    [
+        ({"teams": CANVAS}, "the columns canvas_user_id and group_name"),
+        ({"teams": TEAMS.replace(",12,", ",11,")}, "id 11 has two rows"),
+        ({"files": MOODLE_FILES, "book": MOODLE}, "needs Canvas's gradebook"),
+    ],
+)
+def test_a_doubtful_roster_of_groups_is_refused(fill_teams, capsys, given, advice):
+    assert fill_teams(**given).status == 2
+    assert advice in capsys.readouterr().err
+
+
+def test_two_new_assignments_get_two_titles_and_a_folder_keeps_its_own(grade, make_zip):
+    source = make_zip({"ada_1_9_greet.py": "good", "ada_1_10_load.py": "good"})
+    titles = [
+        grade(source, exercises=[name], out=out).sheet("canvas.csv")[0][3]
+        for name, out in (("greet", "a"), ("1", "b"), ("1", "a"))
+    ]
+    assert titles == ["Daglings: greet", "Daglings: greet to load", "Daglings: greet"]

@@ -94,6 +94,12 @@ def test_it_is_read_as_a_spreadsheet_saves_it(regrade, encoding):
         ("kingada,11,greet,1,5,", "a mark or an adjustment"),
         ("kingada,11,greet,1,,Good,but late", "'but late' in column 7"),
         ("kingada,11,greet,1,,\nkingada,11,greet,2,,", "an earlier row"),
+        ("kingada;11;greet;1;;", "not separated as the headings are"),
+        ("kingada,11,total,,-1,5", "the comment is only a number"),
+        ("kingada,11,greet,1,,#NAME?", "took the comment for a formula"),
+        ("kingada,11,greet,02.05.2026,,", "not formatted as a date"),
+        ("1.23457E+11,,greet,1,,", "has rounded this number"),
+        ("ruizzoÃ«,12,greet,1,,", "CSV UTF-8"),
         ('kingada,11,greet,1,,"Good\nunsure,15,total,2,,', "quote"),
     ],
 )
@@ -104,12 +110,54 @@ def test_an_unclear_row_changes_nothing(regrade, capsys, row, advice):
     assert advice in capsys.readouterr().err
 
 
-def test_marks_saved_in_another_format_are_not_passed_over(regrade, capsys):
-    folder = regrade().folder
-    (folder / "marks.xlsx").write_bytes(b"PK")
-    os.utime(folder / "marks.csv", (0, 0))
+@pytest.mark.parametrize(
+    "text",
+    [
+        "kingada,11,greet,1.5,,It’s close\nstudent,lms_id,exercise,mark,adjustment,comment",
+        '"student,lms_id,exercise,mark,adjustment,comment"\n"kingada,11,greet,1.5,,It’s close"',
+        "student,exercise,mark,comment\nkingada,greet,1.50E+00,It’s close",
+    ],
+    ids=["sorted with its headings", "each row in one cell", "exponent"],
+)
+def test_what_a_spreadsheet_does_to_the_file_loses_no_mark(regrade, text):
+    # Every Windows code page has this apostrophe in the same place, so no name is needed to choose one.
+    (regrade().folder / "marks.csv").write_bytes(text.encode("cp1252"))
+    assert regrade().rows["kingada"]["reason"].endswith("greet set to 1.5: It’s close")
+
+
+def test_a_students_number_survives_a_spreadsheet(grade, make_folder, capsys):
+    source = make_folder({f"{name}/greet.py": "good" for name in ("0042", "007", "7", "202600001234")})
+    outputs = grade(source)
+    assert [row[0] for row in outputs.sheet("marks.csv")[1:]] == ["'0042", "'007", "'202600001234", "7"]
+    outputs.mark_by_hand("42,,total,2,,", "'007,,total,3,,", "'7,,total,0,,")
+    assert grade(source).scores == {"0042": 2, "007": 3, "7": 0, "202600001234": 1}
+    outputs.mark_by_hand("7,,total,2,,")
+    assert grade(source).status == 2
+    assert "several students have this name" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["marks.xlsx", "marks (1).csv", "Marks.txt"])
+def test_marks_saved_under_another_name_are_not_passed_over(regrade, capsys, name):
+    (outputs := regrade()).mark_by_hand("unsure,15,total,4,,")
+    (outputs.folder / name).write_bytes(b"PK")
+    os.utime(outputs.folder / "marks.csv", (0, 0))
     assert regrade().status == 2
-    assert "marks.xlsx is newer" in capsys.readouterr().err
+    assert f"{name} is newer" in capsys.readouterr().err
+    os.utime(outputs.folder / name, (0, 0))
+    assert regrade().scores["unsure"] == 4
+
+
+def test_marks_are_not_lost_with_their_file_or_their_row(regrade, capsys):
+    regrade().mark_by_hand("kingada,11,total,5,,")
+    written = (outputs := regrade()).text("marks.csv")
+    (outputs.folder / "marks.csv").unlink()
+    assert (regrade().status, outputs.scores["kingada"]) == (2, 5)
+    assert "last_marks.csv over it" in capsys.readouterr().err
+    assert outputs.text(".kept/last_marks.csv") == written
+    outputs.mark_by_hand()
+    assert regrade().scores["kingada"] == 3
+    assert "total 5 → 3; your row for total is no longer in marks.csv" in capsys.readouterr().out
+    assert [path.read_text() for path in outputs.folder.glob("earlier/*/marks.csv")] == [written]
 
 
 @pytest.mark.parametrize("name", ["grades.csv", "canvas.csv"])

@@ -2,6 +2,7 @@ import nbformat
 import pytest
 
 from daglings.authoring.notebooks import execute
+from daglings.classroom.results_folder import read_results
 from daglings.errors import DaglingsError
 
 
@@ -23,7 +24,7 @@ def run_on(folder, workspace):
     ("files", "hand_mark", "plotted"),
     [
         ({"ada/greet.py": "good good good", "bo/load.py": "good", "cy/a.rar": ""}, "ada,,total,,5.5,", 2),
-        ({"ada/a.rar": ""}, "", 0),
+        pytest.param({"ada/a.rar": ""}, "", 0, marks=pytest.mark.system),
     ],
     ids=["above full marks", "nobody has a mark"],
 )
@@ -44,6 +45,6 @@ def test_it_shows_any_class_and_changes_no_file(
     assert contents() == before
 
 
-def test_a_folder_of_submissions_is_refused(make_folder, workspace):
+def test_a_folder_of_submissions_is_refused(make_folder):
     with pytest.raises(DaglingsError, match="not a results folder"):
-        run_on(make_folder({"ada/greet.py": ""}), workspace)
+        read_results(make_folder({"ada/greet.py": ""}))

@@ -18,6 +18,7 @@ GUIDE = Course.bundled().root / "docs" / "own-exercises.md"
 BLOCK = re.compile(r"(?:`(?P<path>[^`\n]+)`:\n\n)?```(?P<language>\w+)\n(?P<text>.*?)```", re.DOTALL)
 
 
+@pytest.mark.system
 def test_the_guide_works_as_written(tmp_path):
     """A block under a path is saved there, and the `sh` blocks are run, all in one shell."""
     script = [f"set -e; PATH='{Path(sys.executable).parent}':$PATH"]
@@ -138,6 +139,7 @@ def test_a_grader_that_reads_other_files_works_away_from_its_course(exercise, tm
     assert result.status == "passed", result
 
 
+@pytest.mark.usefixtures("stand_in")
 def test_a_starter_that_was_solved_in_place_is_not_handed_out_or_scored_zero(
     course, solution, grade, make_folder, tmp_path, capsys
 ):

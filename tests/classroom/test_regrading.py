@@ -114,6 +114,7 @@ def test_a_folder_of_version_1_keeps_its_marks_and_says_which_moved(grade, make_
     outputs = grade(source)
     assert outputs.scores == grade(source).scores == {"ada": 1, "bo": 3, "cy": None}
     assert [row[3] for row in outputs.sheet("canvas.csv")[2:]] == ["1", "3", ""]
+    assert outputs.sheet("canvas.csv")[0][3] == "Daglings"
     shown = capsys.readouterr().out
     assert "made with an earlier release" in shown and "ada: total 2 → 1" in shown
     assert "The marks of 2 students are as an earlier release gave them" in shown

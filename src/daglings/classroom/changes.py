@@ -25,6 +25,9 @@ def moved_marks(graded: ClassMarks, last_rows: list[PublishedRow]) -> list[str]:
                 graded_move = _move(name, before.get("graded_score", before["score"]), mark.graded_score)
                 if is_overruled and graded_move:
                     moves.append(f"the grader's {graded_move}, but your mark in {MARKS_FILE} still counts")
+        by_hand = {name: one.get("by_hand") for name, one in results.items()} | {TOTAL: last.by_hand}
+        gone = (name for name, given in by_hand.items() if given and name not in row.hand_marks)
+        moves += [f"your row for {name} is no longer in {MARKS_FILE}" for name in gone]
         if moves := list(filter(None, moves)):
             lines.append(f"{row.student}: {'; '.join(moves)}.")
     return lines

@@ -54,10 +54,11 @@ def package_files() -> dict[str, bytes]:
     }
 
 
+@cache
 def library_versions() -> list[str]:
-    return sorted(
-        {f"{one.name}=={one.version}" for one in metadata.distributions() if one.name != "daglings"}
-    )
+    # Each use of a distribution's name or version would parse its metadata again.
+    libraries = (one.metadata for one in metadata.distributions())
+    return sorted({f"{one['Name']}=={one['Version']}" for one in libraries if one["Name"] != "daglings"})
 
 
 @cache

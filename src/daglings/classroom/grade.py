@@ -16,7 +16,7 @@ from daglings.classroom.marking import Marker
 from daglings.classroom.marks import MARKS_FILE, ClassMarks
 from daglings.classroom.outputs import outputs
 from daglings.classroom.results_folder import ResultsFolder, open_results
-from daglings.classroom.roster import HandIn, find_students, merged
+from daglings.classroom.roster import HandIn, dated, find_students, merged
 from daglings.classroom.uploads import opened
 from daglings.course import Course, Exercise
 from daglings.display.labels import count
@@ -31,6 +31,7 @@ def grade_class(
     *,
     gradebook: Path | None = None,
     assignment: str | None = None,
+    groups: Path | None = None,
     seed: str | None = None,
     cluster: str | None = None,
     unconfined: bool = False,
@@ -40,6 +41,8 @@ def grade_class(
     """The arguments are those of `daglings grade`."""
     if source.resolve() == out.resolve():
         raise DaglingsError("--out is the folder of submissions itself. Name another, such as results.")
+    if groups and not gradebook:
+        raise DaglingsError("--groups needs Canvas's gradebook too. Give it with --gradebook.")
     named, path = course.select(list(exercises)), str(source.resolve())
     with contextlib.ExitStack() as stack:
         uploads = stack.enter_context(opened(source, leave_out=out))
@@ -49,13 +52,13 @@ def grade_class(
                 f"{source} holds no submissions. Give a folder or a zip for each student, or an LMS's download."
             )
         folder = stack.enter_context(open_results(out, seed))
-        record, earlier = folder.record, [] if replace else folder.hand_ins()
+        record, known = folder.record, folder.hand_ins()
+        earlier = [] if replace else known
         if not named and earlier and record.are_exercises_named:
             named = _earlier_exercises(folder, course)
         new, chosen = _read(senders, path, CourseIndex(course), named, earlier)
-        seen = (answer.first_seen for one in earlier for answer in one.answers.values())
-        hand_ins = merged(earlier, new, max(seen, default=0) + 1)
-        book = read_gradebook(gradebook, assignment, hand_ins) if gradebook else None
+        hand_ins = merged(earlier, dated(new, known))
+        book = read_gradebook(gradebook, assignment, hand_ins, groups) if gradebook else None
         if not named:
             notes += _left_out(chosen, course, book)
         record.roster = book.roster if book else None if replace else record.roster
@@ -63,7 +66,7 @@ def grade_class(
         executor = stack.enter_context(cluster_executor(cluster)) if cluster else local_executor()
         if not unconfined:
             require_confinement(executor.protections)
-        marker = Marker(executor, folder.results(executor.protections), on_progress)
+        marker = Marker(executor, folder.results(executor.protections), record.seed, on_progress)
         graded = ClassMarks(
             exercises=chosen,
             rows=marker.mark(students, chosen, path),
@@ -71,16 +74,23 @@ def grade_class(
             answers_run=marker.answers_run,
             answers_reused=marker.answers_reused,
         )
-        apply_marks_file(out, graded)
+        if marks_file := folder.marks_file():
+            apply_marks_file(marks_file, graded)
         _require_same_total(graded, folder)
         graded.notes = folder.software_change() + _kept_work(graded, path) + notes
         graded.moved = changes.moved_marks(graded, folder.last_rows)
         graded.conflicts = changes.overwritten_edits(folder)
         record.exercises, record.are_exercises_named = [one.id for one in chosen], bool(named)
         record.protections = executor.protections
-        folder.publish(outputs(graded, book, assignment, record.exported), hand_ins)
-        folder.offer_marks_file(empty_marks_file(graded))
+        record.title = record.title or _title(chosen)
+        folder.publish(outputs(graded, book, assignment or record.title, record.exported), hand_ins)
+        folder.keep_marks_file(any(row.hand_marks for row in graded.rows), empty_marks_file(graded))
     return graded
+
+
+def _title(exercises: list[Exercise]) -> str:
+    """Canvas imports into any assignment that has the title, so two assignments must not share one."""
+    return "Daglings: " + " to ".join(dict.fromkeys([exercises[0].id, exercises[-1].id]))
 
 
 def _earlier_exercises(folder: ResultsFolder, course: Course) -> list[Exercise]:

@@ -5,13 +5,15 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from daglings.classroom.marks import MARKS_FILE, ClassMarks, OpenCase, StudentMarks, points
 from daglings.classroom.roster import HandIn, Participant, Roster, find_students, name_words
-from daglings.classroom.sheets import as_number, as_text, parse_sheet, sheet_text, write_sheet
+from daglings.classroom.sheets import as_number, as_text, column_names, parse_sheet, sheet_text, write_sheet
 from daglings.errors import DaglingsError
 
-_NEW_ASSIGNMENT = "Daglings"
 _OUR_COMMENT = "Daglings: "
 _POINTS_POSSIBLE = "Points Possible"
 # No gradebook has fewer columns, and a title above one does.
@@ -22,12 +24,14 @@ _NUMBERED = re.compile(r"\s*\(\d+\)$")
 _PARTICIPANT = re.compile(r"\D+(\d+)")
 _LATE_STATUS = re.compile(r"\blate\b", re.IGNORECASE)
 
+_Row = TypeVar("_Row")
+
 
 @dataclass
 class Gradebook:
     roster: Roster
-    top: list[list[str]]
-    """The rows above the students."""
+    header: list[str]
+    """A new assignment's title is empty."""
     rows: dict[str, list[str]]
     """By the student's id."""
     grade_column: int
@@ -35,10 +39,13 @@ class Gradebook:
     """What full marks are worth, as the LMS wrote it. None for a new assignment."""
     comment_column: int | None = None
 
-    def filled(self, graded: ClassMarks, exported: dict[str, list[float]]) -> bytes:
-        """The sheet to import. `exported` has the grades that were written before, and gains the new ones."""
+    def filled(self, graded: ClassMarks, title: str, exported: dict[str, list[float]]) -> bytes:
+        """The sheet to import, with the `title` for a new assignment.
+
+        `exported` has the grades that were written before, and gains the new ones.
+        """
         # The LMS reads back the grade and the instructor's own comment, which Moodle puts last.
-        last, lms = len(self.top[0]) - 1, self.roster.lms
+        last, lms = len(self.header) - 1, self.roster.lms
         read_back = (self.grade_column, last if self.comment_column is None else self.comment_column)
         cells = {
             key: [cell if at in read_back else as_text(cell) for at, cell in enumerate(row)]
@@ -55,9 +62,9 @@ class Gradebook:
                 row.who.remarks.append("Excused in the gradebook, and was not changed.")
             elif row.score is not None and (row.handed_in or has_hand_mark):
                 graded.conflicts += self._fill(theirs, row, row.score, exported.setdefault(key, []))
-        top = self.top
+        top = [[heading or title for heading in self.header]]
         if lms == "canvas":
-            top = [*top, [_POINTS_POSSIBLE, "", "", self.points or str(graded.max_score)]]
+            top.append([_POINTS_POSSIBLE, "", "", self.points or str(graded.max_score)])
         return write_sheet([*top, *cells.values()])
 
     def _fill(
@@ -90,20 +97,22 @@ class Gradebook:
         return []
 
 
-def read_gradebook(path: Path, assignment: str | None, hand_ins: list[HandIn]) -> Gradebook:
+def read_gradebook(
+    path: Path, assignment: str | None, hand_ins: list[HandIn], groups: Path | None = None
+) -> Gradebook:
     """`hand_ins` show how the file is encoded, where its groups are, and that it is this class's."""
     names = [hand_in.name for hand_in in hand_ins]
     table = parse_sheet(sheet_text(path, names), lambda row: sum(map(bool, row)) >= _FEWEST_COLUMNS)
     if not table:
         raise DaglingsError(f"{path} has no row of headings. Use the CSV file as it was downloaded.")
     header, *rows = ([cell for cell, heading in zip(row, table[0], strict=True) if heading] for row in table)
-    headings = [" ".join(heading.casefold().split()) for heading in header]
+    headings = column_names(header)
     key = headings.index("identifier") if "identifier" in headings else 0
     try:
         if "id" in headings and "section" in headings:
             book = _canvas(header, headings, rows, assignment)
         elif rows and all(_PARTICIPANT.fullmatch(row[key]) for row in rows):
-            book = _moodle(header, headings, rows, key, {tuple(name_words(name)) for name in names})
+            book = _moodle(header, headings, rows, key, set(map(name_words, names)))
         else:
             raise DaglingsError(
                 "it is neither Canvas's gradebook, with the columns ID and Section, nor Moodle's grading "
@@ -111,6 +120,8 @@ def read_gradebook(path: Path, assignment: str | None, hand_ins: list[HandIn]) -
             )
     except DaglingsError as error:
         raise DaglingsError(f"{path}: {error}") from None
+    if groups:
+        book.roster = _with_groups(book.roster, groups, names)
     if not any(
         student.lms_id in book.rows and (student.hand_ins or student.doubt)
         for student in find_students(hand_ins, book.roster)
@@ -122,17 +133,40 @@ def read_gradebook(path: Path, assignment: str | None, hand_ins: list[HandIn]) -
     return book
 
 
-def canvas_without_export(graded: ClassMarks, assignment: str | None) -> Gradebook | None:
+def _with_groups(roster: Roster, path: Path, names: list[str]) -> Roster:
+    """Canvas's gradebook has no groups. They are in the roster of a group set."""
+    wanted = ("canvas_user_id", "group_name")
+    table = parse_sheet(sheet_text(path, names), lambda row: set(wanted) <= set(column_names(row)))
+    if roster.lms != "canvas" or not table:
+        raise DaglingsError(
+            f"--groups needs Canvas's gradebook, and the columns {' and '.join(wanted)} in {path}. "
+            'In Canvas, open the group set and choose "Download Course Roster CSV".'
+        )
+    key, group = map(column_names(table[0]).index, wanted)
+    try:
+        groups = _by_id([(_canvas_id(row[key]), row[group]) for row in table[1:] if row[group]])
+    except DaglingsError as error:
+        raise DaglingsError(f"{path}: {error}") from None
+    return Roster(roster.lms, [replace(one, group=groups.get(one.id, "")) for one in roster.participants])
+
+
+def _canvas_id(cell: str) -> str:
+    if not (found := re.fullmatch(r"(\d+)(\.0+)?", cell)):
+        raise DaglingsError(f"{cell!r} is not a Canvas ID. Use the CSV file as it was downloaded.")
+    return found[1]
+
+
+def canvas_without_export(graded: ClassMarks) -> Gradebook | None:
     """Canvas needs only the ids, and those are in the files' names unless grading is anonymous."""
     students = (row.who for row in graded.rows if row.who.lms == "canvas")
     rows = [[one.name, one.lms_id, "", ""] for one in students if one.lms_id and one.lms_id.isdigit()]
-    return _canvas_book(assignment or _NEW_ASSIGNMENT, rows, None) if rows else None
+    return _canvas_book("", rows, None) if rows else None
 
 
 def _canvas_book(title: str, rows: list[list[str]], most: str | None) -> Gradebook:
     by_id = _by_id([(row[1], row) for row in rows])
     roster = Roster("canvas", [Participant(key, " ".join(row[0].split())) for key, row in by_id.items()])
-    return Gradebook(roster, [["Student", "ID", "Section", title]], by_id, 3, most)
+    return Gradebook(roster, ["Student", "ID", "Section", title], by_id, 3, most)
 
 
 def _canvas(
@@ -143,16 +177,14 @@ def _canvas(
     column, most = None, None
     if assignment:
         column = _assignment_column(header, assignment)
-        stated = [row[column] for row in rows if _POINTS_POSSIBLE.casefold() in map(str.casefold, row)]
+        stated = [row[column] for row in rows if "points_possible" in column_names(row)]
         most = _points(stated[0] if stated else "", _POINTS_POSSIBLE)
     names = [at for at, heading in enumerate(headings) if heading in ("student", "lastname", "firstname")]
     students = []
     for row in (row for row in rows if row[key]):
-        if not (found := re.fullmatch(r"(\d+)(\.0+)?", row[key])):
-            raise DaglingsError(f"{row[key]!r} is not a Canvas ID. Use the CSV file as it was downloaded.")
         name = ", ".join(row[at] for at in names)
-        students.append([name, found[1], row[section], "" if column is None else row[column]])
-    return _canvas_book(_NEW_ASSIGNMENT if column is None else header[column], students, most)
+        students.append([name, _canvas_id(row[key]), row[section], "" if column is None else row[column]])
+    return _canvas_book("" if column is None else header[column], students, most)
 
 
 def _assignment_column(header: list[str], assignment: str) -> int:
@@ -171,8 +203,8 @@ def _assignment_column(header: list[str], assignment: str) -> int:
 def _moodle(
     header: list[str], headings: list[str], rows: list[list[str]], key: int, senders: set[tuple[str, ...]]
 ) -> Gradebook:
-    if {"grade", "maximum grade"} <= set(headings):
-        grade, most = headings.index("grade"), headings.index("maximum grade")
+    if {"grade", "maximum_grade"} <= set(headings):
+        grade, most = headings.index("grade"), headings.index("maximum_grade")
     else:
         # The headings are translated. The maximum is the same number in every row, and follows the grade.
         same = [
@@ -191,14 +223,14 @@ def _moodle(
         raise DaglingsError(f"{header[most]} differs between rows. Download the worksheet again.")
     by_id = _by_id([(_PARTICIPANT.sub(r"\1", row[key]), row) for row in rows])
     # With blind marking there are no names, and the status comes second, just before the grade.
-    is_named = "full name" in headings or ("grade" not in headings and grade > 3)
-    name = headings.index("full name") if "full name" in headings else 1
+    is_named = "full_name" in headings or ("grade" not in headings and grade > 3)
+    name = headings.index("full_name") if "full_name" in headings else 1
     if "group" in headings:
         group: int | None = headings.index("group")
     else:
         # In a translated worksheet, it is the column before the grades that has the names of the download's folders.
         columns = range(name + 1, grade) if "grade" not in headings else []
-        group = next((at for at in columns if senders & {tuple(name_words(row[at])) for row in rows}), None)
+        group = next((at for at in columns if senders & {name_words(row[at]) for row in rows}), None)
     status = headings.index("status") if "status" in headings else None
     participants = [
         Participant(
@@ -209,8 +241,8 @@ def _moodle(
         )
         for number, row in by_id.items()
     ]
-    comment = headings.index("feedback comments") if "feedback comments" in headings else None
-    return Gradebook(Roster("moodle", participants), [header], by_id, grade, stated.pop(), comment)
+    comment = headings.index("feedback_comments") if "feedback_comments" in headings else None
+    return Gradebook(Roster("moodle", participants), header, by_id, grade, stated.pop(), comment)
 
 
 def _points(cell: str, heading: str) -> str:
@@ -219,7 +251,7 @@ def _points(cell: str, heading: str) -> str:
     return cell
 
 
-def _by_id(rows: list[tuple[str, list[str]]]) -> dict[str, list[str]]:
+def _by_id(rows: list[tuple[str, _Row]]) -> dict[str, _Row]:
     if twice := [key for key, times in Counter(key for key, _ in rows).items() if times > 1]:
         raise DaglingsError(f"the student with the id {twice[0]} has two rows. Remove one.")
     return dict(rows)

@@ -4,17 +4,15 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from daglings.classroom.marks import MARKS_FILE, TOTAL, ClassMarks, HandMark, StudentMarks, points
+from daglings.classroom.marks import TOTAL, ClassMarks, HandMark, StudentMarks, points
 from daglings.classroom.roster import name_words, names_agree
-from daglings.classroom.sheets import (
-    SPREADSHEET_SUFFIXES,
-    as_number,
-    as_text,
-    parse_sheet,
-    sheet_text,
-    write_sheet,
-)
+from daglings.classroom.sheets import as_number, as_text, column_names, parse_sheet, sheet_text, write_sheet
 from daglings.errors import DaglingsError, did_you_mean
+
+# A spreadsheet would save these as numbers or dates, and so change them.
+_LOOKS_NUMERIC = re.compile(r"0\d+|\d{12,}|\d+([-/.,eE]\d+)+")
+_ROUNDED = re.compile(r"\d[.,]?\d*E\+\d+")
+_FORMULA_ERROR = re.compile(r"#[^\W\d_]+[?!]|Err:\d+")
 
 
 class _MarksRow(NamedTuple):
@@ -29,42 +27,39 @@ class _MarksRow(NamedTuple):
 def empty_marks_file(graded: ClassMarks) -> bytes:
     """A row for each student's total, and one for each exercise that has no mark."""
     rows = [
-        _MarksRow(as_text(row.student), as_text(row.who.lms_id or ""), name)
+        _MarksRow(_kept_as_text(row.student), _kept_as_text(row.who.lms_id or ""), name)
         for row in graded.rows
         for name in (*(mark.result.id for mark in row.marks if mark.score is None), TOTAL)
     ]
     return write_sheet([_MarksRow._fields, *rows])
 
 
-def apply_marks_file(folder: Path, graded: ClassMarks) -> None:
+def _kept_as_text(cell: str) -> str:
+    return f"'{cell}" if _LOOKS_NUMERIC.fullmatch(cell) else as_text(cell)
+
+
+def apply_marks_file(path: Path, graded: ClassMarks) -> None:
     """Add its marks to the class's. Any row that is not clear stops the grading, so that none is lost."""
-    path = folder / MARKS_FILE
-    for other in (path.with_suffix(suffix) for suffix in SPREADSHEET_SUFFIXES):
-        if other.exists() and (not path.exists() or other.stat().st_mtime > path.stat().st_mtime):
-            raise DaglingsError(f'Only {MARKS_FILE} is read, and {other} is newer. Save that as "CSV UTF-8".')
-    if not path.exists():
-        return
-    rows, marked = _read(path, graded), set[tuple[str, str, bool]]()
+    marked: set[tuple[str, str, bool]] = set()
+    rows = [(row, _members(row, graded)) for row in _read(path, graded)]
     # A group's rows come first, so that a member's own mark replaces the group's.
-    for row in sorted(rows, key=lambda row: not _members(row, graded)):
+    for row, members in sorted(rows, key=lambda pair: not pair[1]):
         try:
-            members = _members(row, graded)
+            _check_cells(row)
             for student in members or [_student(row, graded)]:
-                name = _apply(row, student, graded)
-                if row.mark and (student.student, name, bool(members)) in marked:
-                    raise DaglingsError("an earlier row gives a mark for this too. Keep one of them.")
-                marked |= {(student.student, name, bool(members))} if row.mark else set()
+                target = (student.student, _apply(row, student, graded), bool(members))
+                if row.mark:
+                    if target in marked:
+                        raise DaglingsError("an earlier row gives a mark for this too. Keep one of them.")
+                    marked.add(target)
         except DaglingsError as error:
             who = ", ".join(filter(None, [row.student or row.lms_id or "nobody", row.exercise]))
             raise DaglingsError(f"{path}, in the row for {who}: {error}") from None
 
 
 def _read(path: Path, graded: ClassMarks) -> list[_MarksRow]:
-    def headings(row: list[str]) -> list[str]:
-        return ["_".join(name_words(cell)) for cell in row]
-
     text = sheet_text(path, [row.student for row in graded.rows])
-    table = parse_sheet(text, lambda row: len(set(headings(row)) & set(_MarksRow._fields)) >= 2)
+    table = parse_sheet(text, lambda row: len(set(column_names(row)) & set(_MarksRow._fields)) >= 2)
     if text.count('"') % 2 and any("\n" in cell for row in table for cell in row):
         raise DaglingsError(
             f"{path} has a quote that is never closed, which hides the rows after it. Close it."
@@ -72,7 +67,7 @@ def _read(path: Path, graded: ClassMarks) -> list[_MarksRow]:
     if not table and text.strip():
         raise DaglingsError(f"{path} needs a row of headings: {', '.join(_MarksRow._fields)}.")
     header, *rows = table or [[]]
-    columns = headings(header)
+    columns = column_names(header)
     for at, column in enumerate(columns):
         is_unknown = column not in _MarksRow._fields or column in columns[:at]
         if is_unknown and (cell := next((row[at] for row in rows if row[at]), None)):
@@ -81,7 +76,28 @@ def _read(path: Path, graded: ClassMarks) -> list[_MarksRow]:
                 f"Use each of these columns at most once, and no other: {', '.join(_MarksRow._fields)}."
             )
     found = (_MarksRow(**{key: cell for key, cell in zip(columns, row, strict=True) if cell}) for row in rows)
-    return [row for row in found if row.mark or row.adjustment or row.comment]
+    return [row for row in found if row.mark or row.adjustment or row.comment or _has_other_separator(row)]
+
+
+def _has_other_separator(row: _MarksRow) -> bool:
+    """Whether some of the row's cells were read as one."""
+    is_one_cell = not row.exercise and len(re.findall(r"[,;\t]", "".join(row))) > 1
+    return is_one_cell or row.comment.startswith(";")
+
+
+def _check_cells(row: _MarksRow) -> None:
+    if _has_other_separator(row):
+        raise DaglingsError(
+            "its cells are not separated as the headings are. If a spreadsheet shows each row in one cell, "
+            "split that column at the commas, with Data > Text to Columns."
+        )
+    if as_number(row.comment) is not None:
+        raise DaglingsError(
+            f"the comment is only a number, {row.comment}. Move it to its column. "
+            "If it is the end of a number with a decimal comma, write that with a point."
+        )
+    if _FORMULA_ERROR.fullmatch(row.comment):
+        raise DaglingsError("a spreadsheet took the comment for a formula. Start it with a letter.")
 
 
 def _members(row: _MarksRow, graded: ClassMarks) -> list[StudentMarks]:
@@ -92,25 +108,33 @@ def _members(row: _MarksRow, graded: ClassMarks) -> list[StudentMarks]:
 
 def _student(row: _MarksRow, graded: ClassMarks) -> StudentMarks:
     name, key = row.student.removeprefix("'"), re.sub(r"[.,]0+$", "", row.lms_id.removeprefix("'"))
-    found = [one for one in graded.rows if one.who.lms_id == key]
-    if found:
-        known = [(one, [one.student, *(hand_in.name for hand_in in one.who.hand_ins)]) for one in found]
-        # The name guards against a row that was copied and only half changed.
-        if not (
-            agreeing := [one for one, names in known if any(names_agree(name, other) for other in names)]
-        ):
-            raise DaglingsError(f"the id {key} is {found[0].student}'s. Correct the name or the id.")
-        found = agreeing
-    else:
-        words = sorted(name_words(name))
-        found = [one for one in graded.rows if one.student == name] or [
-            one for one in graded.rows if words and sorted(name_words(one.student)) == words
-        ]
-    if len(found) != 1:
-        near = did_you_mean(name, [one.student for one in graded.rows])
-        problem = "several students have this name" if found else "no student has this name or id"
-        raise DaglingsError(f"{problem}.{near} Copy the name and the id from grades.csv.")
-    return found[0]
+    found = [one for one in graded.rows if _is_same_name(name, one.student)]
+    if with_id := [one for one in graded.rows if one.who.lms_id == key]:
+        # The name guards against a row that was half changed, or a column that was sorted alone.
+        found = [one for one in with_id if one in found or (not found and _could_be(name, one))]
+        if not found:
+            advice = 'Correct the name or the id. If its letters have changed, save the file as "CSV UTF-8".'
+            raise DaglingsError(f"the id {key} is {with_id[0].student}'s. {advice}")
+    elif len(found) > 1 and not (name.isdigit() and name == row.student):
+        found = [one for one in found if one.student == name] or found
+    if len(found) == 1:
+        return found[0]
+    if _ROUNDED.fullmatch(name or key):
+        raise DaglingsError("a spreadsheet has rounded this number. Type it again, with a ' before it.")
+    near = did_you_mean(name, [one.student for one in graded.rows])
+    problem = "several students have this name" if found else "no student has this name or id"
+    raise DaglingsError(f"{problem}.{near} Copy the name and the id from grades.csv.")
+
+
+def _is_same_name(name: str, other: str) -> bool:
+    """In any order and case, and without the leading zeros that a spreadsheet drops from a student's number."""
+    first, second = (sorted(name_words(one.lstrip("0"))) for one in (name, other))
+    return name == other or (bool(first) and first == second)
+
+
+def _could_be(name: str, student: StudentMarks) -> bool:
+    names = [student.student, *(hand_in.name for hand_in in student.who.hand_ins)]
+    return any(names_agree(name, other) for other in names)
 
 
 def _apply(row: _MarksRow, student: StudentMarks, graded: ClassMarks) -> str:
@@ -139,5 +163,8 @@ def _number(cell: str, column: str, least: int, most: int) -> float:
     is_signed_mark = column == "mark" and cell.startswith("+")
     # The most is 0 if the grader did not load, and then no total is given.
     if number is None or is_signed_mark or (most and not least <= number <= most):
-        raise DaglingsError(f"the {column} is {cell!r}. Make it a number of points from {least} to {most}.")
+        raise DaglingsError(
+            f"the {column} is {cell!r}. Make it a number of points from {least} to {most}, "
+            "in a cell that is not formatted as a date or a percentage."
+        )
     return points(number)

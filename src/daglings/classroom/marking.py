@@ -1,18 +1,24 @@
 """Turns each student's answers into marks, running only what has not been run before."""
 
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable
+from multiprocessing.pool import ThreadPool
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from daglings.classroom.answers import ANSWER_NOT_KEPT, StudentAnswer, doubt_about_result
 from daglings.classroom.executors import Executor
 from daglings.classroom.marks import Mark, StudentMarks
-from daglings.classroom.results_folder import ResultCache
+from daglings.classroom.result_cache import ResultCache
 from daglings.classroom.roster import Student, download_name
 from daglings.course import Exercise
 from daglings.results import Result
+
+
+class _Job(NamedTuple):
+    exercise: Exercise
+    files: dict[str, str]
+    seed: str
 
 
 def mark_for(answer: StudentAnswer | None, blank: Result, result: Result | None) -> Mark:
@@ -47,34 +53,30 @@ def grader_fault(solution: Result, result: Result) -> str:
 
 class Marker:
     def __init__(
-        self, executor: Executor, results: ResultCache, on_progress: Callable[[int, int], None]
+        self, executor: Executor, cache: ResultCache, seed: str, on_progress: Callable[[int, int], None]
     ) -> None:
         self._executor = executor
-        self._results = results
+        self._cache = cache
+        self._seed = seed
         self._on_progress = on_progress
-        self._pool = ThreadPoolExecutor(executor.width)
-        self._futures: dict[str, Future[Result]] = {}
+        self._results: dict[str, Result] = {}
         self._solutions: dict[Exercise, dict[str, str]] = {}
-        self._lock = threading.Lock()
-        self._done = self.answers_run = self.answers_reused = 0
+        self.answers_run = self.answers_reused = 0
 
     def mark(self, students: list[Student], exercises: list[Exercise], source: str) -> list[StudentMarks]:
         self._solutions = {exercise: exercise.solution() for exercise in exercises}
-        try:
-            for exercise in exercises:
-                self._start(exercise, {})
-            started = [
-                (exercise, self._start(exercise, answer.files, is_students=True))
-                for student in students
-                for exercise in exercises
-                if (answer := student.answer(exercise)[0]) and answer.files
-            ]
-            for exercise, future in started:
-                if future.result().status == "failed":
-                    self._start(exercise, self._solutions[exercise])
-            return [self._row(student, exercises, source) for student in students]
-        finally:
-            self._pool.shutdown(wait=False, cancel_futures=True)
+        answers = [
+            self._job(exercise, answer)
+            for student in students
+            for exercise in exercises
+            if (answer := student.answer(exercise)[0]) and answer.files
+        ]
+        new = self._not_cached(answers)
+        self.answers_run, self.answers_reused = len(new), len(self._results)
+        self._run(self._not_cached(_Job(exercise, {}, self._seed) for exercise in exercises) | new)
+        failed = (job for job in answers if self._result(job).status == "failed")
+        self._run(self._not_cached(map(self._solution_for, failed)))
+        return [self._row(student, exercises, source) for student in students]
 
     def _row(self, student: Student, exercises: list[Exercise], source: str) -> StudentMarks:
         marks, notes, counted = [], [], []
@@ -100,36 +102,51 @@ class Marker:
         return StudentMarks(who=student, marks=marks, late=late, notes=list(dict.fromkeys(notes)))
 
     def _mark(self, exercise: Exercise, answer: StudentAnswer | None) -> Mark:
-        result = self._start(exercise, answer.files).result() if answer and answer.files else None
-        if result and result.status == "failed":
-            solution = self._start(exercise, self._solutions[exercise]).result()
-            if fault := grader_fault(solution, result):
+        result = None
+        if answer and answer.files:
+            result = self._result(job := self._job(exercise, answer))
+            if result.status == "failed" and (
+                fault := grader_fault(self._result(self._solution_for(job)), result)
+            ):
                 result = Result(id=exercise.id, status="error", message=fault)
-        return mark_for(answer, self._start(exercise, {}).result(), result)
+        return mark_for(answer, self._result(_Job(exercise, {}, self._seed)), result)
 
-    def _start(self, exercise: Exercise, files: dict[str, str], is_students: bool = False) -> Future[Result]:
-        """Equal answers share one result."""
-        key = self._results.key(exercise, files)
-        if key not in self._futures:
-            if cached := self._results.get(key):
-                self._futures[key] = Future()
-                self._futures[key].set_result(cached)
-                self.answers_reused += is_students
-            else:
-                self._futures[key] = self._pool.submit(self._run, key, exercise, files)
-                self.answers_run += is_students
-            self._futures[key].add_done_callback(self._count)
-        return self._futures[key]
+    def _job(self, exercise: Exercise, answer: StudentAnswer) -> _Job:
+        # Feedback shows inputs, so work that arrives after a grading gets new ones.
+        seed = f"{self._seed}/{answer.first_seen}" if answer.first_seen > 1 else self._seed
+        return _Job(exercise, answer.files, seed)
 
-    def _run(self, key: str, exercise: Exercise, files: dict[str, str]) -> Result:
-        result = self._executor.check(exercise, files, self._results.seed)
-        is_failed_solution = result.status == "failed" and files == self._solutions[exercise]
-        # What may be a fault of ours is tried again next time.
-        if result.status != "error" and not result.has_crashed and not is_failed_solution:
-            self._results.put(key, result)
-        return result
+    def _solution_for(self, job: _Job) -> _Job:
+        return job._replace(files=self._solutions[job.exercise])
 
-    def _count(self, _: object) -> None:
-        with self._lock:
-            self._done += 1
-            self._on_progress(self._done, len(self._futures))
+    def _result(self, job: _Job) -> Result:
+        return self._results[self._cache.key(*job)]
+
+    def _not_cached(self, jobs: Iterable[_Job]) -> dict[str, _Job]:
+        """Load the results that are cached, and return the other jobs by key. Equal answers share one."""
+        by_key = {self._cache.key(*job): job for job in jobs}
+        for key in by_key.keys() - self._results.keys():
+            if cached := self._cache.get(key):
+                self._results[key] = cached
+        return {key: job for key, job in by_key.items() if key not in self._results}
+
+    def _run(self, jobs: dict[str, _Job]) -> None:
+        total = len(self._results) + len(jobs)
+        # After Ctrl-C, a ThreadPoolExecutor would keep Python alive until its graders had ended.
+        with ThreadPool(self._executor.width) as pool:
+            for key, result in pool.imap_unordered(lambda key: (key, self._check(jobs[key])), jobs):
+                self._results[key] = result
+                is_failed_solution = result.status == "failed" and jobs[key] == self._solution_for(jobs[key])
+                # What may be a fault of ours is tried again in the next grading.
+                if not (_has_fault(result) or result.has_crashed or is_failed_solution):
+                    self._cache.put(key, result)
+                self._on_progress(len(self._results), total)
+
+    def _check(self, job: _Job) -> Result:
+        result = self._executor.check(*job)
+        # If the engine has just ended, a second try starts a new one.
+        return self._executor.check(*job) if _has_fault(result) else result
+
+
+def _has_fault(result: Result) -> bool:
+    return result.status == "error" or bool(result.finding_faults)

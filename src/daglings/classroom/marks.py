@@ -50,9 +50,9 @@ class HandMark(Struct, frozen=True):
         return None if start is None else points(max(start + self.adjustment, 0))
 
     def __str__(self) -> str:
-        parts = [f"set to {self.mark}"] * (self.mark is not None) + [
-            f"adjusted by {self.adjustment:+}"
-        ] * bool(self.adjustment)
+        parts = [] if self.mark is None else [f"set to {self.mark}"]
+        if self.adjustment:
+            parts.append(f"adjusted by {self.adjustment:+}")
         return ": ".join(filter(None, [" and ".join(parts), self.comment]))
 
 
@@ -227,7 +227,7 @@ def _remedy(row: StudentMarks, undecided: bool) -> str:
     if row.who.doubt:
         return (
             "Download the work and the gradebook from the same assignment. If the name has changed, correct it "
-            f"in your copy of the gradebook. If it is a group's, mark it and each member in {MARKS_FILE}."
+            "in your copy of the gradebook. For group work in Canvas, give the group set's roster with --groups."
         )
     return (
         f"Give a mark in {MARKS_FILE}. Or unpack the download, leave only the right files under the "

@@ -14,9 +14,9 @@ from daglings.course.copies import numbered
 
 
 def outputs(
-    graded: ClassMarks, book: Gradebook | None, assignment: str | None, exported: dict[str, list[float]]
+    graded: ClassMarks, book: Gradebook | None, title: str, exported: dict[str, list[float]]
 ) -> dict[str, bytes]:
-    """Each file's content, by its path. See `Gradebook.filled` for `exported`."""
+    """Each file's content, by its path. See `Gradebook.filled` for `title` and `exported`."""
     files: dict[str, bytes] = {}
     for row in graded.rows:
         names = numbered(Path("feedback", f"{slug(row.student)[:50] or 'student'}.html"))
@@ -28,8 +28,8 @@ def outputs(
         # The id in a folder's name may be a group's, and Moodle would show its feedback to whoever has that number.
         graded.notes.append("For files to import into Moodle, add its grading worksheet with --gradebook.")
     # Filling a gradebook adds remarks and conflicts, so it comes before the files that show them.
-    if book := book or canvas_without_export(graded, assignment):
-        files[f"{book.roster.lms}.csv"] = book.filled(graded, exported)
+    if book := book or canvas_without_export(graded):
+        files[f"{book.roster.lms}.csv"] = book.filled(graded, title, exported)
     return files | {
         "grades.csv": _grades_sheet(graded),
         "index.html": class_report(graded),

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import secrets
 from collections.abc import Iterator, Mapping
-from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,16 +16,18 @@ from daglings.classroom.answers import StudentAnswer
 from daglings.classroom.executors import installation_fingerprint
 from daglings.classroom.lms_names import Lms
 from daglings.classroom.marks import MARKS_FILE
+from daglings.classroom.result_cache import ResultCache
 from daglings.classroom.roster import HandIn, Roster
-from daglings.course import Exercise
+from daglings.classroom.sheets import SPREADSHEET_SUFFIXES
 from daglings.errors import DaglingsError
-from daglings.files import digest, write_atomically
+from daglings.files import write_atomically
 from daglings.results import Result
 
 FORMAT_VERSION = 2
 RECORD = "grading.json"
 SHEETS = ("grades.csv", "canvas.csv", "moodle.csv")
 _HAND_INS = "hand_ins.json"
+_LAST_MARKS = "last_marks.csv"
 _OUTPUTS = (*SHEETS, "results.json", "index.html", "moodle_feedback.zip")
 
 _Shape = TypeVar("_Shape")
@@ -44,6 +45,8 @@ class GradingRecord(Struct):
     roster: Roster | None = None
     exported: dict[str, list[float]] = {}
     """Every grade that was written for each LMS id. A gradebook that holds one of them got it from here."""
+    title: str = "Daglings"
+    """Of a new assignment in Canvas. The default is the title that earlier releases gave to all."""
 
 
 class PublishedRow(Struct):
@@ -56,39 +59,7 @@ class PublishedRow(Struct):
     reason: str
     notes: list[str]
     results: list[dict[str, Any]]
-
-
-def _variants(exercise: Exercise) -> str:
-    """Nothing, if the guide cannot be read: a mistake in it must not stop the grading."""
-    try:
-        guide = exercise.guide()
-    except DaglingsError:
-        return ""
-    return repr([guide.wrong, guide.right])
-
-
-class ResultCache:
-    def __init__(self, folder: Path, seed: str, installation: str, protections: list[str]) -> None:
-        self.seed = seed
-        self._folder = folder
-        self._setting = [installation, protections, seed]
-        # The starter counts, since an answer that does no more than it scores nothing. The variants give causes.
-        self._exercise_digest = cache(
-            lambda one: digest([one.id, one.grader_digest(), one.starter(), _variants(one)])
-        )
-
-    def key(self, exercise: Exercise, files: dict[str, str]) -> str:
-        """Stands for everything that a result depends on."""
-        return digest([self._setting, self._exercise_digest(exercise), files])
-
-    def get(self, key: str) -> Result | None:
-        try:
-            return msgspec.json.decode((self._folder / key).read_bytes(), type=Result)
-        except (FileNotFoundError, msgspec.DecodeError):
-            return None
-
-    def put(self, key: str, result: Result) -> None:
-        write_atomically(self._folder / key, msgspec.json.encode(result))
+    by_hand: object = None
 
 
 class ResultsFolder:
@@ -100,7 +71,7 @@ class ResultsFolder:
             raise DaglingsError(f"{strangers[0]} already exists, and has no {RECORD}. Name a new --out.")
         if self._read(RECORD, dict[str, Any], {}).get("version", 0) not in range(FORMAT_VERSION + 1):
             raise DaglingsError(f"{path} is from a newer Daglings. Upgrade, or name a new --out.")
-        new = GradingRecord(FORMAT_VERSION, seed or secrets.token_hex(16))
+        new = GradingRecord(FORMAT_VERSION, seed or secrets.token_hex(16), title="")
         self.record = self._read(RECORD, GradingRecord, new)
         if seed and seed != self.record.seed:
             raise DaglingsError(
@@ -114,8 +85,8 @@ class ResultsFolder:
     def results(self, protections: list[str]) -> ResultCache:
         if not (self.path / RECORD).exists():
             # An interrupted grading can then resume with the same seed.
-            self._write(RECORD, GradingRecord(FORMAT_VERSION, self.record.seed))
-        return ResultCache(self._kept, self.record.seed, self._installation, protections)
+            self._write(RECORD, GradingRecord(FORMAT_VERSION, self.record.seed, title=""))
+        return ResultCache(self._kept, self._installation, protections)
 
     def hand_ins(self) -> list[HandIn]:
         """The work in every download so far."""
@@ -134,13 +105,11 @@ class ResultsFolder:
             return [
                 "Daglings or a library has changed since the last grading, so the answers were graded again."
             ]
-        last = f"release {before}" if before else "an earlier release"
-        edits = (
-            f"If you had edited a sheet, it is now in {self.next_archive}. Such edits belong in {MARKS_FILE}."
-        )
+        if before:
+            return [f"The last grading was made with release {before} of Daglings. This one is with {now}."]
         return [
-            f"The last grading was made with {last} of Daglings. This one is with {now}.",
-            *[edits] * (not before),
+            f"The last grading was made with an earlier release of Daglings. This one is with {now}.",
+            f"If you had edited a sheet, it is now in {self.next_archive}. Such edits belong in {MARKS_FILE}.",
         ]
 
     def as_written(self, name: str) -> Path | None:
@@ -162,16 +131,44 @@ class ResultsFolder:
             (self.path / name).unlink()
         for name, content in outputs.items():
             if content != present.get(name):
+                # After an interruption here, an old copy would make the new sheet look edited.
+                (self._kept / name).unlink(missing_ok=True)
                 write_atomically(self.path / name, content)
             if name in SHEETS:
-                write_atomically(self._kept / name, content)
+                _update(self._kept / name, content)
 
-    def offer_marks_file(self, content: bytes) -> None:
-        """Write the empty marks file, unless the instructor has saved it. From then on it is theirs."""
-        copy, sheet = self._kept / MARKS_FILE, self.path / MARKS_FILE
-        if not sheet.exists() or (copy.exists() and not self.as_written(MARKS_FILE)):
-            write_atomically(sheet, content)
-            write_atomically(copy, content)
+    def marks_file(self) -> Path | None:
+        """The marks file, if the instructor has saved it. Raises DaglingsError if marks could be passed over."""
+        sheet, last = self.path / MARKS_FILE, self._kept / _LAST_MARKS
+        content = _content(sheet)
+        is_saved = bool(content.strip()) and content != _content(self._kept / MARKS_FILE)
+        for other in self.path.glob("[Mm][Aa][Rr][Kk][Ss]*"):
+            is_sheet = other.suffix.lower() in (".csv", ".tsv", ".txt", *SPREADSHEET_SUFFIXES)
+            is_later = not is_saved or other.stat().st_mtime > sheet.stat().st_mtime
+            if is_sheet and is_later and (other.is_dir() or other.read_bytes() != content):
+                raise DaglingsError(
+                    f"Only {MARKS_FILE} is read, and {other} is newer. "
+                    f'Save that as {MARKS_FILE}, in the format "CSV UTF-8", or move it out of the folder.'
+                )
+        if last.exists() and not content.strip():
+            raise DaglingsError(
+                f"{sheet} is missing or empty, and the last grading had marks from it. Copy {last} over it. "
+                "If you want none of those marks, keep only its row of headings."
+            )
+        return sheet if is_saved else None
+
+    def keep_marks_file(self, has_marks: bool, empty: bytes) -> None:
+        """Copy the marks file that was read. If the instructor has never saved it, write the `empty` one."""
+        sheet, offered, last = self.path / MARKS_FILE, self._kept / MARKS_FILE, self._kept / _LAST_MARKS
+        content = _content(sheet)
+        if last.exists() and last.read_bytes() != content:
+            write_atomically(self.next_archive / MARKS_FILE, last.read_bytes())
+            last.unlink()
+        if has_marks:
+            _update(last, content)
+        elif content in (b"", _content(offered)):
+            _update(sheet, empty)
+            _update(offered, empty)
 
     def _published(self) -> list[Path]:
         paths = [*(self.path / name for name in _OUTPUTS), *self.path.glob("feedback/*.html")]
@@ -188,7 +185,16 @@ class ResultsFolder:
             ) from error
 
     def _write(self, name: str, value: object) -> None:
-        write_atomically(self.path / name, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+        _update(self.path / name, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+
+def _content(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
+
+
+def _update(path: Path, content: bytes) -> None:
+    if _content(path) != content:
+        write_atomically(path, content)
 
 
 @contextlib.contextmanager

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import PurePath
 
 from msgspec import Struct
@@ -73,10 +74,11 @@ class Student:
         return found, next((hand_in for answer, hand_in in history if answer is found), None)
 
 
-def name_words(name: str) -> list[str]:
+@cache
+def name_words(name: str) -> tuple[str, ...]:
     """A name's words, without case, accents or punctuation."""
     plain = (one for one in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(one))
-    return re.findall(r"[^\W_]+", "".join(plain))
+    return tuple(re.findall(r"[^\W_]+", "".join(plain)))
 
 
 def names_agree(one: str, other: str) -> bool:
@@ -86,22 +88,27 @@ def names_agree(one: str, other: str) -> bool:
     return is_joined or set(first) <= set(second)
 
 
-def merged(earlier: list[HandIn], new: list[HandIn], grading: int) -> list[HandIn]:
-    """A new hand-in replaces its sender's from the same path, and is added to those from other downloads."""
+def dated(new: list[HandIn], earlier: list[HandIn]) -> list[HandIn]:
+    """The new hand-ins, with the `first_seen` of each answer."""
+    grading = 1 + max((answer.first_seen for one in earlier for answer in one.answers.values()), default=0)
     by_sender = defaultdict(list)
     for hand_in in earlier:
         by_sender[hand_in.sender].append(hand_in)
 
-    def dated(hand_in: HandIn, name: str, answer: StudentAnswer) -> StudentAnswer:
+    def with_date(hand_in: HandIn, name: str, answer: StudentAnswer) -> StudentAnswer:
         # Grading an old download again must not make its work the latest.
         known = (one.answers[name] for one in by_sender[hand_in.sender] if name in one.answers)
         same = (one.first_seen for one in known if _work(one) == _work(answer))
         return replace(answer, first_seen=max(same, default=grading))
 
-    new = [
-        replace(one, answers={name: dated(one, name, answer) for name, answer in one.answers.items()})
+    return [
+        replace(one, answers={name: with_date(one, name, answer) for name, answer in one.answers.items()})
         for one in new
     ]
+
+
+def merged(earlier: list[HandIn], new: list[HandIn]) -> list[HandIn]:
+    """A new hand-in replaces its sender's from the same path, and is added to those from other downloads."""
     replaced, present = {(one.source, one.sender) for one in new}, {one.lms_id or one.name for one in new}
     return [
         one
@@ -151,7 +158,7 @@ class _Enrolled:
         for student in self.by_id.values():
             self._by_name[frozenset(name_words(student.name))].append(student)
             if student.group:
-                self._by_group[tuple(name_words(student.group))].append(student)
+                self._by_group[_group_key(student.group)].append(student)
 
     def owners(self, hand_in: HandIn) -> tuple[list[Student], str]:
         """Whose work it is. If that is nobody, because the download and the roster disagree, also the reason."""
@@ -165,10 +172,14 @@ class _Enrolled:
             return named, ""
         if hand_in.lms != self._lms:
             return [], ""
-        if members := self._by_group.get(tuple(name_words(hand_in.name))):
-            if len(groups := sorted({member.group for member in members})) == 1:
+        if members := self._by_group.get(_group_key(hand_in.name)):
+            if len(groups := sorted({member.group for member in members})) > 1:
+                doubt = f"The download's {hand_in.name} could be any of these groups: {', '.join(groups)}."
+            # Canvas gives a group's work the id of one member, and Moodle the group's own.
+            elif hand_in.lms == "canvas" and hand_in.lms_id not in {member.lms_id for member in members}:
+                doubt = f"The work of {groups[0]} has the id {hand_in.lms_id}, which is none of its members'."
+            else:
                 return members, ""
-            doubt = f"The download's {hand_in.name} could be any of these groups: {', '.join(groups)}."
         elif not (student := self.by_id.get(hand_in.lms_id or "")):
             return [], ""
         elif self._is_named_as(student, hand_in):
@@ -184,6 +195,11 @@ class _Enrolled:
         if student.lms_id in self._nameless or hand_in.name in ("Participant", hand_in.lms_id):
             return not self._by_group
         return names_agree(hand_in.name, student.name)
+
+
+def _group_key(name: str) -> str:
+    """Canvas writes a name as one word."""
+    return "".join(name_words(name))
 
 
 def download_name(hand_in: HandIn) -> str:

@@ -25,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--gradebook", type=Path, metavar="CSV", help="Canvas's gradebook or Moodle's worksheet, to fill in"
     )
     parser.add_argument("--assignment", metavar="TITLE", help="the assignment's column in Canvas")
+    parser.add_argument("--groups", type=Path, metavar="CSV", help="the roster of a group set in Canvas")
     parser.add_argument(
         "--replace", action="store_true", help="forget the downloads that were graded into DIR before"
     )
@@ -44,6 +45,7 @@ def main(options: Namespace) -> int:
             options.exercise,
             gradebook=options.gradebook,
             assignment=options.assignment,
+            groups=options.groups,
             seed=options.seed,
             cluster=options.cluster,
             unconfined=options.unconfined,
