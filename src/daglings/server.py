@@ -20,7 +20,7 @@ from msgspec import field
 
 from daglings import proxy
 from daglings.course import SOLUTION_COPY
-from daglings.course.practice import Endpoint, review
+from daglings.course.practice import Endpoint, service_page
 from daglings.course.practice.hosting import PracticeServices, listen
 from daglings.course.state import StateFile, Versioned
 from daglings.course.workspace import Workspace
@@ -118,10 +118,7 @@ def running(workspace: Workspace, port: int | None) -> Iterator[Deployment]:
         for name, arguments in _COMPONENTS.items():
             start(name, *arguments)
         stack.enter_context(services)
-        pages = {
-            "fund": proxy.browser_address(services.hosted["fund"].port),
-            "review": review.service_page(services.hosted["review"].endpoint).address,
-        }
+        pages = {name: service_page(services.hosted[name].endpoint).address for name in ("fund", "review")}
         deployment = Deployment(_web_address(port), USER, password, data, home, pages, components)
         _wait_until_healthy(deployment, _loopback_address(port))
         yield deployment

@@ -9,9 +9,8 @@ import requests
 from playwright.sync_api import expect
 
 from daglings.classroom.sample import sample_results
-from daglings.course.practice import calls
+from daglings.course.practice import calls, service_page
 from daglings.course.practice.hosting import Hosted
-from daglings.course.practice.review import service_page
 
 pytestmark = pytest.mark.system
 

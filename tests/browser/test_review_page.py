@@ -9,9 +9,8 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from daglings.course.practice import calls
+from daglings.course.practice import access, calls, service_page
 from daglings.course.practice.hosting import Hosted
-from daglings.course.practice.review import guard, service_page
 
 pytestmark = pytest.mark.system
 
@@ -97,7 +96,7 @@ def test_a_reload_repeats_nothing_and_a_refused_form_keeps_what_was_typed(browse
 
 def test_another_site_cannot_post_to_it(browser, address, tmp_path, monkeypatch):
     # Only in a test is the browser a child of the service's process.
-    monkeypatch.setattr(guard, "_is_from_a_task", lambda scope: False)
+    monkeypatch.setattr(access, "is_from_a_task", lambda scope: False)
     root = urljoin(address, "/")
     form = f'<form method="post" action="{root}reviews/1"><button name="status" value="approved">Win</button>'
     (tmp_path / "index.html").write_text(form)

@@ -1,13 +1,19 @@
 """The fund's practice service, over real HTTP."""
 
 import json
+import re
 import subprocess
 import sys
+import textwrap
+from urllib.parse import urljoin
 
 import pytest
 import requests
 
+from daglings import engine
+from daglings.course.practice import access, service_page, with_services
 from daglings.course.practice.hosting import Hosted
+from daglings.record import Inputs, Request
 
 PAGE = "/funds/metals/2025-03-14"
 TRADES = "/api/funds/metals/trades"
@@ -141,3 +147,42 @@ def test_the_first_pages_links_keep_a_proxys_prefix(serve, prefix, shown):
         serve().settings["AIRFLOW_VAR_FUND_URL"], headers={"X-Forwarded-Prefix": prefix}, timeout=60
     )
     assert f'href="{shown}/funds/metals/' in page.text
+
+
+def test_a_stranger_is_refused_and_changes_nothing(serve, monkeypatch):
+    site = serve(faults=[503])
+    with monkeypatch.context() as patch:
+        patch.setattr(access, "is_from_a_task", lambda scope: False)
+        refused = [site.ask(PAGE), site.ask("/reports", "POST", fund="grain"), site.ask(f"/{'0' * 32}/")]
+    assert [one.status_code for one in refused] == [403] * 3
+    assert site.hosted.report() == {"requests": [], "reports": {}, "problem": None}
+    assert site.ask(PAGE).status_code == 503
+
+
+def test_a_browser_needs_only_the_printed_address(serve, monkeypatch):
+    monkeypatch.setattr(access, "is_from_a_task", lambda scope: False)
+    address = service_page(serve().hosted.endpoint).address
+    link = re.search(r'href="(.*?)"', requests.get(address, timeout=60).text)[1]
+    assert "Share price" in requests.get(urljoin(address, link), timeout=60).text
+
+
+def test_a_task_that_gave_up_early_has_still_used_its_hang(tmp_path, request):
+    hosted = Hosted("fund", tmp_path, {"faults": ["hang"]})
+    with pytest.raises(requests.ReadTimeout):
+        Visitor(hosted).ask(PAGE, timeout=(60, 0.01))
+    hosted.start()
+    request.addfinalizer(hosted.stop)
+    assert Visitor(hosted).ask(PAGE).status_code == 200
+
+
+def test_a_confined_tasks_command_needs_no_secret():
+    dag = textwrap.dedent("""
+        from airflow.providers.standard.operators.bash import BashOperator
+        from airflow.sdk import DAG
+        with DAG("trial"):
+            BashOperator(task_id="fetch", bash_command={command!r})
+    """)
+    fetch = "import sys, urllib.request as web; print(web.urlopen(sys.argv[1]).status)"
+    files = {"trial.py": dag.format(command=f"{sys.executable!r} -c {fetch!r} {{{{ var.value.fund_url }}}}")}
+    run = engine.run(Request(dag_file="trial.py", files=files, inputs=with_services(Inputs()), confined=True))
+    assert run["fetch"].result == "200"

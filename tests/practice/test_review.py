@@ -8,9 +8,8 @@ import pytest
 import requests
 import time_machine
 
-from daglings.course.practice import Endpoint, calls
+from daglings.course.practice import Endpoint, calls, service_page
 from daglings.course.practice.hosting import Hosted
-from daglings.course.practice.review import service_page
 
 SETTINGS = {"column": "level", "minimum": 0, "maximum": 5}
 

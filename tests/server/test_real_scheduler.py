@@ -170,7 +170,7 @@ def test_it_listens_on_loopback_only_and_finds_no_import_error(airflow, runs):
     assert set(import_errors(airflow)) <= {"edge_slow_import.py"}
 
 
-def test_every_port_but_the_invented_funds_needs_a_secret(airflow, runs):
+def test_every_port_needs_a_secret(airflow, runs):
     owners = [psutil.Process(airflow.process.pid), *airflow.family()]
     sockets = [one for process in owners for one in connections_of(process)]
     web, review, fund = (airflow.shown[name] for name in ("Airflow", "Review service", "Fund service"))
@@ -182,7 +182,7 @@ def test_every_port_but_the_invented_funds_needs_a_secret(airflow, runs):
         client.sendmail("a@example.com", "b@example.com", "No login")
     paths = ["api/v2/dags", f"api/v2/{runs['capstone']}/taskInstances/scrape/logs/1", "ui/dags", "auth/token"]
     urls = [f"{web}/{path}" for path in [*paths, "execution/connections/review_service"]]
-    for url in [*urls, urljoin(review, "/"), urljoin(review, "/api/reviews")]:
+    for url in [*urls, urljoin(review, "/"), urljoin(review, "/api/reviews"), urljoin(fund, "/")]:
         assert requests.get(url, timeout=120).status_code in (401, 403), url
 
 

@@ -15,6 +15,7 @@ import os
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from daglings.engine.hitl import ServicePage
 from daglings.inputs import convert
 from daglings.record import Inputs
 
@@ -24,16 +25,17 @@ def _new_secret() -> str:
 
 
 class Endpoint(Struct, frozen=True):
-    """Where a service listens. Every user of the computer can connect there, so it comes with secrets.
-
-    A service that holds a learner's data or decisions must ask for one of them.
-    """
+    """Where a service listens. Every user of the computer can connect there, so it comes with secrets."""
 
     port: int = 0
     password: str = field(default_factory=_new_secret)
     """For a DAG, which finds it in the connection."""
     page_key: str = field(default_factory=_new_secret)
     """For a person, as the first part of the page's path. It is not the password, which Airflow would mask."""
+
+
+def service_page(endpoint: Endpoint, what: str = "") -> ServicePage:
+    return ServicePage(what, endpoint.port, f"{endpoint.page_key}/")
 
 
 def with_services(inputs: Inputs) -> Inputs:

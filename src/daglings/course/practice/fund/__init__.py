@@ -1,7 +1,4 @@
-"""A stand-in for a fund manager's web site and API. Its funds and figures are invented.
-
-It is the same for everybody, and shows nothing that a learner sent, so it asks for no secret of theirs.
-"""
+"""A stand-in for a fund manager's web site and API. Its funds and figures are invented."""
 
 import json
 from pathlib import Path
@@ -29,7 +26,7 @@ class Service:
         # Every run imports this module, and few of them visit the fund.
         from daglings.course.practice.fund.server import Server
 
-        self.app = Server(scenario)
+        self.app = Server(endpoint, scenario)
 
     def report(self) -> dict[str, Any]:
         return self.app.report()

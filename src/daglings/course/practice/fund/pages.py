@@ -25,7 +25,7 @@ def _table(name: str, rows: Iterable[tuple[str, str]]) -> str:
 
 
 def index(funds: Iterable[str], day: date, prefix: str) -> str:
-    """`prefix` is the path under which a proxy shows the site."""
+    """`prefix` is the path under which the browser has the site: a proxy's prefix and the page's key."""
     links = [
         f'<p><a href="{escape(prefix)}/funds/{quote(name, safe="")}/{day}">{escape(name)}</a></p>'
         for name in funds

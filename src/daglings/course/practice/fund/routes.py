@@ -42,7 +42,7 @@ def build_app(scenario: FundScenario, reports: dict[str, str]) -> FastAPI:
 
     @app.get("/")
     async def index(request: Request) -> HTMLResponse:
-        prefix = request.headers.get("x-forwarded-prefix", "")
+        prefix = request.headers.get("x-forwarded-prefix", "") + request.scope["root_path"]
         return HTMLResponse(pages.index(market.funds, datetime.now(UTC).date(), prefix))
 
     @app.get("/funds/{fund}/{day}")

@@ -4,18 +4,13 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from daglings.course.practice import Endpoint, calls
-from daglings.engine.hitl import ServicePage
+from daglings.course.practice import Endpoint, calls, service_page
 
 if TYPE_CHECKING:
     from daglings.course.practice.review.service import ReviewService
 
 CONFIGURATION_CALL = "configuration"
 LOGIN = "airflow"
-
-
-def service_page(endpoint: Endpoint, what: str = "") -> ServicePage:
-    return ServicePage(what, endpoint.port, f"{endpoint.page_key}/")
 
 
 def environment(endpoint: Endpoint, folder: Path, scenario: dict[str, Any]) -> dict[str, str]:

@@ -12,8 +12,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from daglings.course.practice import Endpoint, calls
-from daglings.course.practice.review import CONFIGURATION_CALL, service_page
+from daglings.course.practice import Endpoint, calls, service_page
+from daglings.course.practice.review import CONFIGURATION_CALL
 from daglings.course.practice.review.guard import guarded
 from daglings.course.practice.review.jobs import run_job
 from daglings.course.practice.review.messages import (

@@ -28,7 +28,7 @@ class Store:
         path.chmod(0o600)
         for table in _TABLES:
             self._query(table)
-        # Added here, since a store from 0.2.0 or earlier has the table without this column.
+        # A stored table may lack this column.
         if not self._query("SELECT 1 FROM pragma_table_info('reviews') WHERE name = 'decided'"):
             self._query("ALTER TABLE reviews ADD COLUMN decided REAL")
 
