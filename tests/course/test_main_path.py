@@ -6,14 +6,17 @@ import tomllib
 
 import pytest
 
+from daglings import answers
 from daglings.cli import main
 from daglings.course import MANIFEST, Course
 from daglings.course.copies import copy_record
 from daglings.course.first_page import first_page
 from daglings.course.workspace import Workspace
 from daglings.notebook import exercises, widgets
+from daglings.results import Result
 
 OPTIONAL = [one.id for one in Course.bundled().exercises.values() if one.is_optional]
+OPTIONAL_IN_NINE = next(one.id for one in Course.bundled().select(["9"]) if one.is_optional)
 
 
 def mark_passed(workspace, *names):
@@ -95,3 +98,26 @@ def test_all_of_a_handout_is_required(tmp_path, names, version):
     mark_passed(week, *names[1:])
     assert week.next_exercise().id == "catalog_not_found"
     assert all((week.root / one.notebook).is_file() for one in week.course.exercises.values())
+
+
+@pytest.mark.parametrize(
+    ("names", "optional_status", "code"),
+    [
+        (["9"], "not_started", 0),
+        (["9"], "passed", 0),
+        (["9"], "failed", 1),
+        (["9"], "error", 2),
+        (["9", "--json"], "not_started", 0),
+        (["9", OPTIONAL_IN_NINE], "not_started", 1),
+        ([OPTIONAL_IN_NINE], "not_started", 1),
+    ],
+)
+def test_an_optional_exercise_counts_for_the_exit_code_if_started_or_named(
+    workspace, monkeypatch, names, optional_status, code
+):
+    def check(workspace, exercise, **options):
+        return Result(id=exercise.id, status=optional_status if exercise.is_optional else "passed")
+
+    mark_passed(workspace, "9")
+    monkeypatch.setattr(answers, "check", check)
+    assert main(["check", *names]) == code

@@ -45,20 +45,27 @@ def main(options: Namespace) -> int:
             results.append(result)
             if not options.json:
                 say(result_text(result))
-    statuses = [result.status for result in results]
     if options.json:
         say_json(results)
     elif len(results) > 1:
         passed = {result.id for result in results if result.status == "passed"}
         say(f"\n{tally(exercises, passed).words()}.")
-    return 2 if "error" in statuses else int(statuses.count("passed") < len(statuses))
+    named = workspace.course.select([name for name in options.ids if not name.isdecimal()])
+    return _exit_code(results, {one.id for one in exercises if one.is_optional and one not in named})
+
+
+def _exit_code(results: list[Result], optional: set[str]) -> int:
+    """An optional exercise counts once it has been started, or if there is no other."""
+    counted = [one for one in results if one.id not in optional or one.status != "not_started"] or results
+    statuses = {one.status for one in counted}
+    return 2 if "error" in statuses else int(bool(statuses - {"passed"}))
 
 
 def _results(workspace: Workspace, exercises: list[Exercise], wants_causes: bool) -> Iterator[Result]:
     if len(exercises) == 1:
         yield answers.check(workspace, exercises[0], wants_causes=wants_causes)
         return
-    from concurrent.futures import ThreadPoolExecutor
+    from multiprocessing.pool import ThreadPool
 
     def check(exercise: Exercise) -> Result:
         # When several exercises are checked, untouched starters are not run.
@@ -66,11 +73,9 @@ def _results(workspace: Workspace, exercises: list[Exercise], wants_causes: bool
             return answers.not_started(exercise)
         return answers.check(workspace, exercise, wants_causes=wants_causes)
 
-    pool = ThreadPoolExecutor(os.cpu_count())
-    try:
-        yield from pool.map(check, exercises)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    # After Ctrl-C, Python would wait for a ThreadPoolExecutor's threads, and they would store their verdicts.
+    with ThreadPool() as pool:
+        yield from pool.imap(check, exercises)
 
 
 def check_and_report(workspace: Workspace, exercise: Exercise, wants_causes: bool = False) -> Result:
