@@ -1,7 +1,7 @@
 """Proves that an exercise's grader passes right answers, catches wrong ones, and gives each its own cause."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
 from typing import NamedTuple
 
 from daglings.course import Exercise, Variant
@@ -10,7 +10,7 @@ from daglings.engine.limits import CORES
 from daglings.errors import DaglingsError
 from daglings.grading import causes, signatures
 from daglings.grading.report import LEARNER_SEED, GraderReport, GraderRequest
-from daglings.grading.runner import reference_reports, run_grader
+from daglings.grading.runner import run_grader
 from daglings.grading.signatures import Signature
 
 
@@ -38,12 +38,10 @@ def trials(exercise: Exercise) -> list[Trial]:
     # A project's answer may add files of its own.
     if not (starter.keys() <= solution.keys() if exercise.project else starter.keys() == solution.keys()):
         raise DaglingsError(f"The starter has {sorted(starter)}, but the solution has {sorted(solution)}.")
-    # The added line makes each a new answer, which is run and scored as a student's would be.
-    found = [
-        Trial(label, files | {exercise.main_file: f"{files[exercise.main_file]}\n# A comment.\n"}, False)
-        for label, files in signatures.answers_without_work(exercise).items()
-    ]
-    found.append(Trial("the solution", solution, True))
+    # The added line makes it a new answer, which is run and scored as a student's would be.
+    commented = starter | {exercise.main_file: f"{starter[exercise.main_file]}\n# A comment.\n"}
+    found = [Trial(label, files, False) for label, files in signatures.answers_without_work(exercise).items()]
+    found += [Trial("the starter", commented, False), Trial("the solution", solution, True)]
     found += [Trial(one.label, exercise.edited(solution, one.edits), True) for one in guide.right]
     for variant in guide.wrong:
         if not variant.fails:
@@ -54,11 +52,21 @@ def trials(exercise: Exercise) -> list[Trial]:
     return found
 
 
-def _grade(exercise: Exercise, trial: Trial) -> GraderReport:
-    """On the learner's seed, a wrong variant meets every check. On others, only the one that must catch it."""
-    only = trial.variant.fails if trial.variant and trial.seed != LEARNER_SEED else None
+def _grade(exercise: Exercise, trial: Trial, *, every_case: bool = False) -> GraderReport:
+    """On the learner's seed, an answer meets every check.
+
+    On other seeds it meets those that use `draw`, and a wrong variant only the one that must catch it.
+    """
+    is_repeat = trial.seed != LEARNER_SEED
+    only = trial.variant.fails if trial.variant and is_repeat else None
     request = GraderRequest(
-        grader=str(exercise.grader), files=trial.files, seed=trial.seed, only=only, stop_early=bool(only)
+        grader=str(exercise.grader),
+        files=trial.files,
+        seed=trial.seed,
+        only=only,
+        stop_early=bool(only),
+        skip_decided=not (trial.should_pass or every_case),
+        seeded_only=is_repeat,
     )
     return run_grader(exercise, request)
 
@@ -104,6 +112,9 @@ def _cause_problem(
     if any(check.limit for check in report.result.checks):
         return f"{trial.label} is stopped by a limit, and such an answer gets no cause. Remove its `cause`."
     alike = causes.alike_answers(exercise, report, LEARNER_SEED, known)
+    if trial.label not in (one.label for one in alike) or any(one.cause != cause for one in alike):
+        # The cases that were skipped may tell it from the others, as they would in a learner's check.
+        alike = causes.alike_answers(exercise, _grade(exercise, trial, every_case=True), LEARNER_SEED, known)
     if twin := next((one for one in alike if one.cause != cause), None):
         return (
             f"{trial.label} behaves as {twin.label} does, so its cause is never shown. Add a check that tells "
@@ -114,18 +125,18 @@ def _cause_problem(
     return None
 
 
-def _problems(exercise: Exercise, seeds: int, record: bool, pool: Executor) -> tuple[int, list[str]]:
+def _problems(exercise: Exercise, seeds: int, record: bool, pool: ThreadPool) -> tuple[int, list[str]]:
     first = trials(exercise)
-    reports = list(pool.map(lambda trial: _grade(exercise, trial), first))
+    reports = list(pool.imap(lambda trial: _grade(exercise, trial), first))
     graded = list(zip(first, reports, strict=True))
     if broken := [_verdict_problem(*pair, set()) for pair in graded if pair[1].result.status == "error"]:
-        return len(graded), list(filter(None, broken))
-    no_work = list(signatures.answers_without_work(exercise).values())
-    baselines = reference_reports(exercise, no_work, LEARNER_SEED)
-    free = {check.name for report in baselines for check in report.result.checks if check.passed}
+        return len(graded), _distinct(broken)
+    no_work = signatures.answers_without_work(exercise).values()
+    baselines = [(trial, report) for trial, report in graded if trial.is_no_work and trial.files in no_work]
+    free = {check.name for _, report in baselines for check in report.result.checks if check.passed}
     known = {
-        signatures.no_work_key(exercise, files): signatures.signature_of(report)
-        for files, report in zip(no_work, baselines, strict=True)
+        signatures.no_work_key(exercise, trial.files): signatures.signature_of(report)
+        for trial, report in baselines
     }
     known |= {
         signatures.variant_key(trial.variant): signatures.signature_of(report)
@@ -138,15 +149,11 @@ def _problems(exercise: Exercise, seeds: int, record: bool, pool: Executor) -> t
         for seed in range(1, seeds)
         if _depends_on_seed(trial, report)
     ]
-    later = pool.map(lambda trial: _verdict_problem(trial, _grade(exercise, trial), free), more)
-    problems = pool.map(
-        lambda trial, report: (
-            _verdict_problem(trial, report, free) or _cause_problem(exercise, trial, report, known)
-        ),
-        first,
-        reports,
+    later = pool.imap(lambda trial: _verdict_problem(trial, _grade(exercise, trial), free), more)
+    problems = pool.imap(
+        lambda pair: _verdict_problem(*pair, free) or _cause_problem(exercise, *pair, known), graded
     )
-    found = list(filter(None, [*problems, *later]))
+    found = _distinct([*problems, *later])
     if record:
         signatures.record(exercise, known)
     elif signatures.path_of(exercise).exists() and signatures.recorded(exercise) != known:
@@ -154,16 +161,17 @@ def _problems(exercise: Exercise, seeds: int, record: bool, pool: Executor) -> t
     return len(graded) + len(more), found
 
 
+def _distinct(problems: list[str | None]) -> list[str]:
+    return list(dict.fromkeys(filter(None, problems)))
+
+
 def verify(
     exercises: list[Exercise], seeds: int, record: bool = False
 ) -> Iterator[tuple[Exercise, int, list[str]]]:
     """Each exercise, with how many answers were graded and what was wrong. `record` stores its signatures."""
-    pool = ThreadPoolExecutor(CORES + 1)
-    try:
+    with ThreadPool(CORES + 1) as pool:
         for exercise in exercises:
             try:
                 yield exercise, *_problems(exercise, seeds, record, pool)
             except DaglingsError as error:
                 yield exercise, 0, [str(error)]
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
