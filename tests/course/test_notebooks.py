@@ -32,7 +32,16 @@ def calls(lesson, function):
     )
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def quick_or_system(values, quick):
+    return [pytest.param(one, marks=() if one in quick else pytest.mark.system) for one in values]
+
+
+# These two have each kind of cell that most lessons have.
+@pytest.mark.parametrize(
+    "path",
+    quick_or_system(NOTEBOOKS, [COURSE.root / one.notebook for one in COURSE.lessons[1:3]]),
+    ids=lambda path: path.stem,
+)
 def test_stored_outputs_hold_under_nbval(path, workspace):
     copy = shutil.copy(path, workspace.root / "notebooks")
     command = [
@@ -52,12 +61,7 @@ def test_stored_outputs_hold_under_nbval(path, workspace):
 
 # The graders' own tests already pass every solution, so one lesson is enough for the quick run.
 @pytest.mark.parametrize(
-    "lesson",
-    [
-        pytest.param(one, marks=() if one is COURSE.lessons[2] else pytest.mark.system)
-        for one in COURSE.sections
-    ],
-    ids=lambda section: section.notebook.stem,
+    "lesson", quick_or_system(COURSE.sections, [COURSE.lessons[2]]), ids=lambda section: section.notebook.stem
 )
 def test_every_exercise_shows_a_pass_with_its_solution(lesson, workspace):
     for name in lesson.exercises:
@@ -83,6 +87,18 @@ def test_a_lesson_has_a_quiz_on_itself_and_on_earlier_lessons(lesson):
     assert min(asked) < lesson.folder or lesson.number == 1
 
 
-@pytest.mark.parametrize("name", QUESTIONS)
+def kind_of(question):
+    return (
+        bool(question.dag),
+        bool(question.template),
+        question.native,
+        re.search(r":\w+", question.observe)[0],
+    )
+
+
+ONE_OF_EACH_KIND = {kind_of(question): name for name, question in QUESTIONS.items()}
+
+
+@pytest.mark.parametrize("name", quick_or_system(QUESTIONS, ONE_OF_EACH_KIND.values()))
 def test_airflow_picks_exactly_one_option(name):
     assert questions.answer(QUESTIONS[name]).right in QUESTIONS[name].options
