@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from daglings import engine
-from daglings.course import Course, read_toml
+from daglings.course import Course, read_tables
 from daglings.course.practice import with_services
 from daglings.engine.templates import Rendered, Template, render
 from daglings.errors import DaglingsError, did_you_mean
@@ -65,7 +65,7 @@ def all_questions(course: Course) -> dict[str, CourseQuestion]:
     """By name, in the order of the lessons."""
     found: dict[str, CourseQuestion] = {}
     for path in sorted(course.root.glob("solutions/*/questions.toml")):
-        for name, question in read_toml(path, dict[str, PredictionQuestion]).items():
+        for name, question in read_tables(path, PredictionQuestion).items():
             if name in found:
                 raise DaglingsError(f"Two lessons have a question called {name}. Rename the one in {path}.")
             found[name] = CourseQuestion(name, path.parent.name, question)

@@ -1,4 +1,7 @@
 from daglings.authoring.mutation import mutants
+from daglings.authoring.scaffolding import scaffold
+from daglings.cli import main
+from daglings.course import Course
 
 SOLUTION = """\
 class Café(BaseOperator):
@@ -29,3 +32,14 @@ def test_a_param_is_replaced_by_its_default():
 
 def test_lines_that_the_starter_gives_are_left_alone():
     assert mutated_lines(SOLUTION, starter=SOLUTION.replace("size > 3", "...")) == ["late = size <= 3"]
+
+
+def test_mutate_counts_what_the_grader_misses_and_needs_a_solution_that_passes(tmp_path, capsys):
+    scaffold(tmp_path, "trial", None)
+    exercise, command = Course(tmp_path).exercise("trial"), ["mutate", "--course", str(tmp_path)]
+    exercise.grader.write_text(exercise.grader.read_text().partition("def test_follows")[0])
+    assert main(command) == 1
+    assert "missed, line 5: trial.py: make constant: {{ params.table }}" in capsys.readouterr().out
+    (exercise.solution_folder / exercise.main_file).write_text("import nothing_such")
+    assert main(command) == 2
+    assert "does not pass" in capsys.readouterr().err

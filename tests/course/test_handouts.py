@@ -110,3 +110,29 @@ def test_a_zip_that_was_packed_again_opens_and_writes_only_in_the_workspace(cour
     assert main(["init", "my wörk", "--course", "AGAIN.ZIP"]) == 0
     assert list(Workspace(Path("my wörk")).course.exercises) == ["first", "second"]
     assert not Path("outside").exists()
+
+
+@pytest.mark.parametrize("name", ["solution", "solution_rate"])
+def test_an_id_may_start_as_a_solutions_copy_does(course, name):
+    assert main(["new", name, "--course", "own"]) == 0
+    course = Course(course.root)
+    Workspace(course.root).copy_solution(course.exercise("first"))
+    assert main(["handout", "week", "--course", "own"]) == 0
+    assert Workspace(Path("week")).answer(course.exercise(name)) == course.exercise(name).starter()
+    assert not any(b"params.table }}" in content for content in contents(Path("week")).values())
+
+
+def test_an_exercise_with_no_starter_is_not_handed_out(course, capsys):
+    (course.root / course.exercise("third").path / "third.py").unlink()
+    assert main(["handout", "week", "--course", "own"]) == 2
+    assert "third.py is missing" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("excess", "code"), [(0, 0), (1, 2)])
+def test_a_zip_is_made_only_if_it_can_be_opened(course, monkeypatch, capsys, excess, code):
+    with zipfile.ZipFile("week.zip") as archive:
+        size = sum(entry.file_size for entry in archive.infolist())
+    monkeypatch.setattr("daglings.course.handouts.MAX_HANDOUT_BYTES", size - excess)
+    assert main(["init", "again", "--course", "week.zip"]) == code
+    assert main(["handout", "again.zip", "first", "second", "--course", "own"]) == code
+    assert capsys.readouterr().err.count("over 500 MB") == 2 * excess

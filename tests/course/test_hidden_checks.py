@@ -38,11 +38,14 @@ def leap_day():
 @pytest.mark.hidden()
 def test_leap_year(submission, leap_day):
     assert leap_day
+    # It must be 29.
 
 
 @pytest.mark.hidden
 class TestMore:
     def test_one(self): ...
+
+    # More to come.
 """
     assert stripped(VISIBLE + hidden) == stripped(VISIBLE) == VISIBLE
 

@@ -1,6 +1,6 @@
 import pytest
 
-from daglings.course import MANIFEST, Course, Edit
+from daglings.course import MANIFEST, Course, Edit, read_tables
 from daglings.errors import DaglingsError
 
 
@@ -36,6 +36,7 @@ def test_version_one_has_no_optional_exercise_and_no_project(tmp_path):
             f'version = 2\n{LESSON}[[project]]\nid = "one"\ntitle = "P"\nafter = 1\npage = "p"',
             "lists one twice",
         ),
+        (f'version = 2\n{LESSON}[[projects]]\nid = "three"', "with no s"),
         (f"version = 3\n{LESSON}new_key = 1", "newer Daglings"),
     ],
 )
@@ -57,3 +58,14 @@ def test_an_edit_without_old_gives_the_whole_file():
         {exercise.main_file: "a", "b.sh": "b"}, [Edit(new="c"), Edit(file="d.sh", new="d")]
     )
     assert edited == {exercise.main_file: "c", "b.sh": "b", "d.sh": "d"}
+
+
+def test_a_lesson_may_have_the_number_zero(tmp_path):
+    course = course_with(tmp_path, f"version = 1\ntitle = 'Mine'\n{LESSON.replace('01', '00')}")
+    assert [one.id for one in course.select(["0"])] == ["one", "two"]
+
+
+def test_a_mistake_in_a_named_table_is_reported_with_the_name(tmp_path):
+    (tmp_path / "edits.toml").write_text('[first]\nnew = "a"\n[second]\nold = "b"')
+    with pytest.raises(DaglingsError, match=r"in \[second\]: Object missing required field `new`"):
+        read_tables(tmp_path / "edits.toml", Edit)

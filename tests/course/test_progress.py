@@ -1,5 +1,7 @@
+import os
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -7,6 +9,7 @@ from daglings import answers
 from daglings.course.copies import copy_record
 from daglings.course.workspace import Standing
 from daglings.errors import DaglingsError
+from daglings.files import MAX_TEXT_BYTES
 from daglings.grading import causes
 from daglings.results import Result
 
@@ -121,3 +124,30 @@ def test_the_solution_goes_beside_the_answer_and_overwrites_nothing(workspace, e
     first.write_text("my notes")
     assert workspace.copy_solution(exercise) != first.parent
     assert first.read_text() == "my notes"
+
+
+def test_an_interrupted_reset_keeps_the_answer_and_its_pass(workspace, exercise, file, monkeypatch):
+    file.write_text("mine")
+    workspace.record(exercise, workspace.answer(exercise), "passed")
+    monkeypatch.setattr("daglings.course.workspace.write_atomically", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        workspace.reset(exercise)
+    (workspace.root / "backups" / exercise.id / file.name).rename(file)
+    assert workspace.standing(exercise) == Standing("passed")
+
+
+def test_reset_does_not_read_a_file_that_is_far_too_large(workspace, exercise, file):
+    os.truncate(file, 2**40)
+    assert (workspace.reset(exercise) / file.name).stat().st_size == 2**40
+    assert workspace.answer(exercise) == exercise.starter()
+
+
+@pytest.mark.parametrize(
+    ("files", "size", "words"), [(100, 0, "over 100 files"), (1, MAX_TEXT_BYTES + 1, "limit of 2 MB")]
+)
+def test_an_answer_may_reach_its_limits_and_not_pass_them(workspace, exercise, file, files, size, words):
+    for number in range(files):
+        (last := file.with_name(f"{number}.txt")).write_text("x" * size)
+    assert words in answers.check(workspace, exercise).message
+    last.write_text("x" * (size - 1)) if size else last.unlink()
+    assert len(workspace.answer(exercise)) == min(files + 1, 100)

@@ -4,6 +4,7 @@ import pytest
 
 from daglings.course import Course
 from daglings.course.copies import copy_record, hand_out
+from daglings.errors import DaglingsError
 
 NOTEBOOK = "notebooks/01_a.ipynb"
 EXERCISE = "exercises/01_a/one/one.py"
@@ -85,3 +86,18 @@ def test_a_renamed_file_in_dags_is_removed_unless_an_edit_may_need_it(course, wo
         assert bool(hand_out(course, work).obsolete) == bool(edited)
         left = {path.stem for path in work.glob("dags/tools/*")}
         assert left == {"__init__", "new", "own"} | ({"old"} if edited else set())
+
+
+def test_an_update_that_is_run_again_after_an_interruption_sets_one_copy_aside(course, work):
+    write(work, {EXERCISE: "mine"})
+    write(course.root, {EXERCISE: "new"})
+    record = copy_record(work).read()
+    first = hand_out(course, work).set_aside
+    copy_record(work).write(record)
+    assert hand_out(course, work).set_aside == first != {}
+
+
+def test_a_damaged_notebook_in_the_course_is_named(course, work):
+    write(course.root, {NOTEBOOK: "<<<<<<< HEAD"})
+    with pytest.raises(DaglingsError, match=f"{NOTEBOOK} is not a valid notebook"):
+        hand_out(course, work)

@@ -4,11 +4,12 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from multiprocessing.pool import ThreadPool
 from typing import Any, NamedTuple
 
 from daglings import engine, grading
-from daglings.course import Exercise, read_toml
+from daglings.course import Exercise, read_tables
 from daglings.course.practice import with_services
 from daglings.engine.limits import CORES
 from daglings.errors import DaglingsError
@@ -23,6 +24,8 @@ _FLIPPED = {
     ">=": "<",
     "is not": "is",
     "is": "is not",
+    "not in": "in",
+    "in": "not in",
 }
 _OTHER_DATE = {
     "ds": "ds_nodash",
@@ -44,8 +47,6 @@ _DECLARATION = re.compile(r"template_(fields|ext)\b")
 _QUOTED = re.compile(r"""(\\?["'])((?:\$\w+|\$\{\w+\}|\{\{[^{}]*\}\})[^"'\s\\]*)\1""")
 
 EQUIVALENTS_FILE = "equivalent_mutants.toml"
-
-_FLIPPED |= {"not in": "in", "in": "not in"}
 
 
 class TextChange(NamedTuple):
@@ -181,11 +182,16 @@ class MutationScore(NamedTuple):
 
 def equivalents(exercise: Exercise) -> dict[str, str]:
     path = exercise.solution_folder.with_name(EQUIVALENTS_FILE)
-    return read_toml(path, dict[str, dict[str, str]]).get(exercise.id, {}) if path.exists() else {}
+    return read_tables(path, dict[str, str]).get(exercise.id, {}) if path.exists() else {}
 
 
 def mutants_of(exercise: Exercise) -> list[Mutant]:
     solution = exercise.solution()
+    # Otherwise every mutant would count as caught.
+    if grading.check(exercise, solution, stop_early=True).status != "passed":
+        raise DaglingsError(
+            f"The solution to {exercise.id} does not pass. Run `daglings verify {exercise.id}`."
+        )
     parsed = engine.run(
         Request(dag_file=exercise.main_file, files=solution, inputs=with_services(Inputs()), parse_only=True)
     )
@@ -200,16 +206,13 @@ def _passes(exercise: Exercise, mutant: Mutant) -> bool:
 
 
 def measure(exercises: list[Exercise]) -> Iterator[MutationScore]:
-    pool = ThreadPoolExecutor(CORES + 1)
-    try:
+    with ThreadPool(CORES + 1) as pool:
         for exercise in exercises:
-            trials = [(mutant, pool.submit(_passes, exercise, mutant)) for mutant in mutants_of(exercise)]
-            passing = {mutant.label: mutant for mutant, trial in trials if trial.result()}
-            excused = equivalents(exercise)
+            excused, trials = equivalents(exercise), mutants_of(exercise)
+            verdicts = pool.imap(partial(_passes, exercise), trials)
+            passing = {one.label: one for one, passes in zip(trials, verdicts, strict=True) if passes}
             missed = [mutant for label, mutant in passing.items() if label not in excused]
             stale = [label for label in excused if label not in passing]
             yield MutationScore(
                 exercise, len(trials) - len(passing), len(passing) - len(missed), missed, stale
             )
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)

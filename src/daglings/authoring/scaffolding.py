@@ -8,6 +8,7 @@ from typing import Any
 import tomlkit
 
 from daglings.course import EXERCISE_ID, LESSON_FOLDER, MANIFEST, Course, Exercise, Lesson, manifest_text
+from daglings.course.workspace import Workspace
 from daglings.errors import DaglingsError
 from daglings.files import read_text, write_atomically
 
@@ -22,7 +23,7 @@ def scaffold(root: Path, name: str, lesson_name: str | None) -> list[Path]:
             f"{name!r} cannot be an id. Use lower-case letters, digits and _, starting with a letter."
         )
     exists = (root / MANIFEST).exists()
-    if exists and not (root / "tests" / "graders").is_dir():
+    if exists and not Workspace(root).is_course:
         raise DaglingsError(f"{root} is a learner's workspace. Name a folder for your course with --course.")
     lessons = Course(root).lessons if exists else []
     if exists and name in Course(root).exercises:

@@ -2,9 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from daglings.cli.options import (
-    current_workspace,
-)
+from daglings.cli.options import current_workspace
 from daglings.cli.terminal import say, say_json
 from daglings.display.labels import state_label
 from daglings.display.progress import section_rows, tally

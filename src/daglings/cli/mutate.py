@@ -3,19 +3,18 @@
 from argparse import ArgumentParser, Namespace
 
 from daglings.authoring.mutation import EQUIVALENTS_FILE, measure
-from daglings.cli.options import add_exercises_argument
+from daglings.cli.options import add_course_option, add_exercises_argument, chosen_course
 from daglings.cli.terminal import say
-from daglings.course.workspace import Workspace
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_exercises_argument(parser)
+    add_course_option(parser)
 
 
 def main(options: Namespace) -> int:
-    course = Workspace.find().course
     caught = equivalent = missed = stale = 0
-    for found in measure(course.select(options.ids) or list(course.exercises.values())):
+    for found in measure(chosen_course(options).select_or_all(options.ids)):
         sign = "✗" if found.missed or found.stale else "✓"
         say(f"{sign} {found.exercise.id} · {found.caught} caught · {found.equivalent} equivalent")
         for mutant in found.missed:

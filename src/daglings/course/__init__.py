@@ -21,6 +21,7 @@ from daglings.course.manifest import (
     Variant,
     manifest_text,
     nearest_root,
+    read_tables,
     read_toml,
 )
 
@@ -43,5 +44,6 @@ __all__ = [
     "manifest_text",
     "nearest_root",
     "read_answer",
+    "read_tables",
     "read_toml",
 ]

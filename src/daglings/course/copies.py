@@ -97,7 +97,9 @@ def hand_out(course: Course, root: Path) -> Changes:
                 write_atomically(target, content)
                 (changes.replaced if theirs else changes.added).append(name)
             elif newest not in (theirs, given):
-                aside = next(path for path in numbered(root / "updates" / name) if not path.exists())
+                # An update that was interrupted may have put it there already.
+                places = numbered(root / "updates" / name)
+                aside = next(path for path in places if not path.exists() or path.read_bytes() == content)
                 write_atomically(aside, content)
                 changes.set_aside[name] = aside.relative_to(root)
             record.files[name.as_posix()] = newest
@@ -129,7 +131,7 @@ def _remove_obsolete(course: Course, root: Path, record: CopyRecord, changes: Ch
 
 
 def _is_answer(course: Course, root: Path, name: Path) -> bool:
-    """Up to 0.2.0, an answer that was written in a clone was copied to workspaces as if it were the starter."""
+    """A record may list an answer as copied: one that was written in a clone, and taken for the starter."""
     exercise = course.exercise_at(name)
     if not (exercise and is_answer_file(name) and (history := exercise.starter_history()).current):
         return False
@@ -147,10 +149,13 @@ def _location(course: Course, root: Path) -> str | None:
 def course_files(course: Course, folders: Iterable[str | Path] = _HANDED_OUT) -> dict[Path, bytes]:
     """The files in these folders of the course, with each recorded starter in place of any answer."""
     files = {}
+    # An exercise's id may start as the name of a solution's copy does.
+    exercise_folders = {one.path for one in course.exercises.values()}
     for folder in folders:
         for path in sorted((course.root / folder).rglob("*")):
             name = path.relative_to(course.root)
-            is_ignored = any(part.startswith((".", "__pycache__", SOLUTION_COPY)) for part in name.parts[:-1])
+            parents = (one.name for one in name.parents if one not in exercise_folders)
+            is_ignored = any(part.startswith((".", "__pycache__", SOLUTION_COPY)) for part in parents)
             if path.is_file() and not is_ignored and name != STARTERS_FILE:
                 files[name] = path.read_bytes()
         for exercise in course.exercises.values():
@@ -165,10 +170,15 @@ def without_outputs(name: Path, content: bytes) -> bytes:
     if name.suffix != ".ipynb":
         return content
     # Stored outputs are for reading on a git host. They would give away what a cell is about to show.
-    notebook = json.loads(content)
-    for cell in notebook["cells"]:
-        if cell["cell_type"] == "code":
-            cell.update(outputs=[], execution_count=None)
+    try:
+        notebook = json.loads(content)
+        for cell in notebook["cells"]:
+            if cell["cell_type"] == "code":
+                cell.update(outputs=[], execution_count=None)
+    except (ValueError, LookupError, TypeError) as error:
+        raise DaglingsError(
+            f"The course's {name} is not a valid notebook ({error}). Restore it from git or from another copy."
+        ) from None
     return json.dumps(notebook, indent=1, ensure_ascii=False).encode()
 
 

@@ -56,6 +56,14 @@ def make_handout(exercises: list[Exercise], target: Path, with_hints: bool) -> N
         return _make_workspace(target, files)
     with tempfile.TemporaryDirectory() as scratch:
         _make_workspace(Path(scratch, target.stem), files)
+        if (
+            sum(path.stat().st_size for path in Path(scratch).rglob("*") if path.is_file())
+            > MAX_HANDOUT_BYTES
+        ):
+            raise DaglingsError(
+                f"{target} would hold over 500 MB, so students could not open it. "
+                "Take the largest files out of the exercises' folders."
+            )
         write_atomically(target, zipped(read_files(Path(scratch))))
 
 

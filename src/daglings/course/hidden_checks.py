@@ -1,6 +1,7 @@
 """Removes the checks marked `pytest.mark.hidden` from a grader's source."""
 
 import ast
+from itertools import takewhile
 from pathlib import Path
 
 from daglings.errors import DaglingsError
@@ -32,11 +33,19 @@ def without_hidden_checks(grader: Path) -> str:
         )
     if removed and not any(map(_is_check, kept)):
         raise DaglingsError(f"Every check in {grader} is hidden. Students need at least one that is not.")
-    lines, ends = source.split("\n"), [0, *(node.end_lineno or 0 for node in body)]
+    lines = source.split("\n")
+    ends = [0, *(_last_line(node, lines) for node in body)]
     for node, start, end in reversed(list(zip(body, ends, ends[1:], strict=False))):
         if node in removed:
             del lines[start:end]
     return "\n".join(lines)
+
+
+def _last_line(node: ast.stmt, lines: list[str]) -> int:
+    """The indented comments at the end of a function belong to it, and the syntax tree leaves them out."""
+    end = node.end_lineno or 0
+    after = takewhile(lambda line: not line[:1].strip(), lines[end:])
+    return end + max((number for number, line in enumerate(after, 1) if line.strip()), default=0)
 
 
 def _has_the_marker(node: ast.AST) -> bool:

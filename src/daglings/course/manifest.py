@@ -23,22 +23,38 @@ CARRIED_COURSE = ".course"
 EXERCISE_ID = r"[a-z][a-z0-9_]*"
 LESSON_FOLDER = r"\d+_\w+"
 
+_SEE_THE_GUIDE = "The author's guide shows the format."
+
 _Shape = TypeVar("_Shape")
 _Id = Annotated[str, Meta(pattern=f"^{EXERCISE_ID}$")]
 
 
-def read_toml(path: Path, shape: type[_Shape]) -> _Shape:
+def read_toml(path: Path, shape: type[_Shape], newest_version: int | None = None) -> _Shape:
+    """With `newest_version`, the file must have a `version`, and a later one is refused."""
     text = read_text(path)
     try:
-        return msgspec.toml.decode(text, type=shape)
+        table = msgspec.toml.decode(text)
+        # The version comes first, since a newer file's keys would look like mistakes.
+        if newest_version and msgspec.convert(table, _Versioned).version > newest_version:
+            raise DaglingsError(f"{path} is from a newer Daglings. Upgrade to open it.")
+        return msgspec.convert(table, shape)
     except msgspec.DecodeError as error:
         # The line is escaped, since the cause is often hard to see: a no-break space, or a curly quote.
         at = re.search(r"\(at line (\d+),", str(error))
         lines = text.split("\n")
         line = f" The line is {lines[int(at[1]) - 1][:200]!a}." if at else ""
-        raise DaglingsError(
-            f"{path} has a mistake: {error}.{line} The author's guide shows the format."
-        ) from error
+        raise DaglingsError(f"{path} has a mistake: {error}.{line} {_SEE_THE_GUIDE}") from error
+
+
+def read_tables(path: Path, shape: type[_Shape]) -> dict[str, _Shape]:
+    """A file of named tables. Each is converted alone, since msgspec's error does not name a dict's key."""
+    tables = {}
+    for name, table in read_toml(path, dict[str, object]).items():
+        try:
+            tables[name] = msgspec.convert(table, shape)
+        except msgspec.ValidationError as error:
+            raise DaglingsError(f"{path} has a mistake in [{name}]: {error}. {_SEE_THE_GUIDE}") from error
+    return tables
 
 
 class Edit(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -195,6 +211,11 @@ class Exercise(Struct, frozen=True):
             )
 
     def require_unsolved(self, starter: Mapping[str, str]) -> None:
+        if self.main_file not in starter:
+            raise DaglingsError(
+                f"{self.course_root / self.path / self.main_file} is missing. "
+                f"Write the starter there, or take {self.id} out of {MANIFEST}."
+            )
         if starter == self.solution():
             raise DaglingsError(
                 f"The starter in {self.course_root / self.path} is the solution. Put the starter back."
@@ -243,6 +264,13 @@ class _Versioned(Struct, frozen=True):
 class _Manifest(_Versioned, frozen=True):
     lesson: list[Lesson] = []
     project: list[Project] = []
+    # Other keys are the author's own, and are passed over. These two would lose exercises without a word.
+    lessons: object = None
+    projects: object = None
+
+    def __post_init__(self) -> None:
+        if self.lessons or self.projects:
+            raise ValueError("a heading is [[lesson]] or [[project]], with no s")
 
 
 def manifest_text(lessons: Sequence[Lesson] = (), projects: Sequence[Project] = ()) -> str:
@@ -270,10 +298,7 @@ class Course:
 
     @cached_property
     def _manifest(self) -> _Manifest:
-        # The version comes first, since a newer file's keys would look like mistakes.
-        if read_toml(self.root / MANIFEST, _Versioned).version > FORMAT_VERSION:
-            raise DaglingsError(f"{self.root / MANIFEST} is from a newer Daglings. Upgrade to open it.")
-        return read_toml(self.root / MANIFEST, _Manifest)
+        return read_toml(self.root / MANIFEST, _Manifest, FORMAT_VERSION)
 
     @property
     def lessons(self) -> list[Lesson]:
@@ -331,7 +356,7 @@ class Course:
         chosen: list[Exercise] = []
         for name in names:
             everything = (one for one in self.exercises.values() if not one.project)
-            in_lesson = [one for one in everything if name.lstrip("0") == str(one.lesson_number)]
+            in_lesson = [one for one in everything if name.isdecimal() and int(name) == one.lesson_number]
             chosen += in_lesson or [self.exercise(name)]
         return list(dict.fromkeys(chosen))
 

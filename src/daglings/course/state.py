@@ -1,6 +1,7 @@
 """The JSON files that Daglings keeps for a workspace or a course. Each has a version."""
 
 import contextlib
+import fcntl
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -45,9 +46,10 @@ class StateFile(Generic[_State]):
     @contextlib.contextmanager
     def editing(self) -> Iterator[_State]:
         """Read, change and write back, one writer at a time."""
-        from filelock import FileLock
-
-        with FileLock(self.path.with_suffix(".lock")):
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        # Not filelock: every check comes here, and that import would be a tenth of its start-up.
+        with self.path.with_suffix(".lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
             state = self.read()
             yield state
             self.write(state)

@@ -136,7 +136,7 @@ class Workspace:
         if exercise.main_file not in answer:
             return Standing("missing")
         entry = progress.exercises.get(exercise.id, ExerciseProgress())
-        # A stored "not_started" is not trusted: up to 0.2.0, an answer that was committed in a clone got it.
+        # A stored "not_started" is not trusted, since a stored record may have it for an answer in a clone.
         if entry.status in ("passed", "failed") and entry.checked == digest(answer):
             return Standing(entry.status)
         return (
@@ -180,7 +180,7 @@ class Workspace:
         if not (solution := exercise.solution()):
             raise DaglingsError(f"This course was handed out without a solution to {exercise.id}.")
         copies = numbered(self.folder(exercise) / SOLUTION_COPY)
-        folder = next(copy for copy in copies if not copy.exists() or read_answer(copy) == solution)
+        folder = next(copy for copy in copies if not copy.exists() or _holds(copy, solution))
         _write_all(folder, solution)
         return folder
 
@@ -192,20 +192,27 @@ class Workspace:
                 "Work in a copy: `daglings init workspace`. The course's author records starters with "
                 "`daglings starters`."
             )
-        with self._progress.editing() as progress:
-            progress.exercises.pop(exercise.id, None)
         folder, starter = self.folder(exercise), exercise.starter()
-        paths = answer_paths(folder)
-        present = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-        backup = None
-        if present and present != {name: text.encode() for name, text in starter.items()}:
-            backup = next(path for path in numbered(self.root / "backups" / exercise.id) if not path.exists())
-            for name, content in present.items():
-                write_atomically(backup / name, content)
-            for path in paths:
-                path.unlink()
-        _write_all(folder, starter)
+        paths, backup = answer_paths(folder), None
+        with self._progress.editing() as progress:
+            if paths and not _holds(folder, starter):
+                backups = numbered(self.root / "backups" / exercise.id)
+                backup = next(path for path in backups if not path.exists())
+                # Moved and not read, since a file that is far too large is one reason to start again.
+                for path in paths:
+                    target = backup / path.relative_to(folder)
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    path.rename(target)
+            _write_all(folder, starter)
+            progress.exercises.pop(exercise.id, None)
         return backup
+
+
+def _holds(folder: Path, files: dict[str, str]) -> bool:
+    try:
+        return read_answer(folder) == files
+    except DaglingsError:
+        return False
 
 
 def _write_all(folder: Path, files: dict[str, str]) -> None:
