@@ -12,6 +12,8 @@ _PARSER = Parser(Language(tree_sitter_bash.language()))
 VARIABLES = ("simple_expansion", "expansion")
 EXPANSIONS = (*VARIABLES, "command_substitution", "process_substitution", "arithmetic_expansion")
 QUOTED = ("string", "raw_string", "ansi_c_string")
+_FILTERS = ("awk", "gawk", "jq", "yq")
+_INTERPRETERS = ("node", "perl", "python", "ruby")
 _OPERATOR = re.compile(r"[;|&<>()]+-?")
 _ESCAPE = re.compile(r"\\(.|\Z)", re.DOTALL)
 _QUOTING = re.compile(r"""\\(.)|'([^']*)'|"((?:\\.|[^"\\])*)["]""", re.DOTALL)
@@ -28,6 +30,7 @@ class SimpleCommand(NamedTuple):
     """The operator after it."""
     is_tested: bool
     """It is the condition of an `if` or a loop, or has `!` before it."""
+    is_redirected: bool
 
 
 class VariableRead(NamedTuple):
@@ -116,12 +119,14 @@ class Script:
         for node in self.all("command"):
             parts = [part for part in node.children if part.type != "variable_assignment"]
             end = self._skip(node.end_byte)
+            is_redirected = end in redirects
             while end in redirects:
                 end = self._skip(redirects[end])
             following = _SEPARATOR.match(self.plain, end)
             words = [unquoted(self.source(part)) for part in parts] or [""]
             operator = following[0] if following else ""
-            found.append(SimpleCommand(node.start_byte, self.source(node), words, operator, _is_tested(node)))
+            text, is_tested = self.source(node), _is_tested(node)
+            found.append(SimpleCommand(node.start_byte, text, words, operator, is_tested, is_redirected))
         return found
 
     def _skip(self, position: int) -> int:
@@ -130,6 +135,20 @@ class Script:
 
     def running(self, *programs: str) -> list[SimpleCommand]:
         return [command for command in self.commands if command.words[0] in programs]
+
+    @cached_property
+    def embedded_programs(self) -> list[str]:
+        """The parts of the script that are code in another language, such as the filter that `jq` is given."""
+        found = []
+        for command in self.commands:
+            program = command.words[0].rpartition("/")[2].rstrip("0123456789.")
+            if program in _FILTERS or (program in _INTERPRETERS and {"-c", "-e"} & {*command.words[1:2]}):
+                found.append(command.text)
+            elif program in _INTERPRETERS:
+                after = (one for one in self.all("heredoc_redirect") if one.start_byte >= command.position)
+                end = self._skip(command.position + len(command.text))
+                found += [self.source(one) for one in after if one.start_byte <= end]
+        return found
 
     @cached_property
     def reads(self) -> list[VariableRead]:

@@ -10,7 +10,8 @@
 | `state` | How the good run ends, if not in success |
 | `about` | The mistake, in a sentence |
 
-An example with no `at` is good as it stands. The quick suite runs the first of each rule.
+An example with no `at` is good as it stands. The quick suite runs the first mistake of each rule and a sample of the
+good examples, and lints every example that is one file.
 """
 
 import ast
@@ -27,22 +28,25 @@ import msgspec
 import pytest
 
 from daglings.course.finding_lessons import with_lesson
+from daglings.engine.rendering import render_each
 from daglings.findings.rules import RULES
-from daglings.record import Inputs
+from daglings.record import Inputs, Request
 
 EXAMPLES = {
-    f"{path.parent.name}/{name}": example | {"kind": path.parent.name, "is_first": not position}
+    f"{path.parent.name}/{name}": example | {"kind": path.parent.name}
     for path in sorted(Path(__file__).parent.glob("*/examples.toml"))
-    for position, (name, example) in enumerate(tomllib.loads(path.read_text()).items())
+    for name, example in tomllib.loads(path.read_text()).items()
 }
 BAD = [name for name, example in EXAMPLES.items() if "at" in example]
+# A task in another Python imports Airflow again, which takes seconds. test_lint.py has that rule's quick case.
+FIRST = {EXAMPLES[name]["kind"]: name for name in reversed(BAD) if "subprocess/" not in name}.values()
 # Words that would mislead a rule that searched the source's text.
 WORDS = ("quote", "shlex", "or", "pipefail", "timedelta", "skip", "render", "params", "xcom_push", "default")
 COMMENTS = (*WORDS, "@task", "{{ ds }}", "set -e", "from airflow import DAG", "return x", "check=True")
 
 
-def cases(names, is_quick=lambda name: EXAMPLES[name]["is_first"]):
-    return [pytest.param(name, marks=() if is_quick(name) else pytest.mark.system) for name in names]
+def cases(names, quick):
+    return [pytest.param(name, marks=() if name in quick else pytest.mark.system) for name in names]
 
 
 def files_of(example, header):
@@ -71,7 +75,7 @@ def fixed(example, header=""):
     return files, inputs_of(example, "fixed_inputs"), example.get("graded", False)
 
 
-@pytest.mark.parametrize("name", cases(BAD))
+@pytest.mark.parametrize("name", cases(BAD, FIRST))
 def test_the_mistake_is_named_at_its_line(explain, header, name):
     example = EXAMPLES[name]
     files = files_of(example, header)
@@ -82,12 +86,40 @@ def test_the_mistake_is_named_at_its_line(explain, header, name):
 
 
 # Several mistakes have the same good twin, which needs only one run.
-@pytest.mark.parametrize("name", cases({repr(fixed(EXAMPLES[name])): name for name in EXAMPLES}.values()))
+GOOD = [*{repr(fixed(EXAMPLES[name])): name for name in EXAMPLES}.values()]
+
+
+@pytest.mark.parametrize("name", cases(GOOD, [name for name in GOOD if name in FIRST][::8]))
 def test_good_code_has_no_finding(explain, header, name):
     files, inputs, graded = fixed(EXAMPLES[name], header)
     run = explain(files, inputs, "main.py", graded=graded)
     assert run.findings == []
     assert run.state == EXAMPLES[name].get("state", "success")
+
+
+def test_lint_names_the_same_mistake_as_a_run_or_none(header, tmp_path):
+    files, allowed = {}, {}
+    for name, example in EXAMPLES.items():
+        if example.keys().isdisjoint({"files", "inputs", "fixed_inputs", "no_date", "graded"}):
+            stem = re.sub(r"\W", "_", name)
+            files[f"{stem}.py"] = files_of(example, header)["main.py"]
+            allowed[f"{stem}.py"] = example["kind"] if "at" in example else None
+            files[f"{stem}_fixed.py"] = fixed(example, header)[0]["main.py"]
+    for file, source in files.items():
+        (tmp_path / file).write_text(source)
+    results = []
+    render_each(Request(action="lint", dag_file="", files=files, folder=str(tmp_path)), results.append)
+    assert len(results) == len(files)
+    assert [fault for result in results for fault in result.finding_faults] == []
+    only_in_lint = {rule.name for rule in RULES if rule.scope == "lint"}
+    found = {
+        (result.file, one.kind)
+        for result in results
+        for one in result.findings
+        if one.kind not in only_in_lint
+    }
+    assert found - allowed.items() == set()
+    assert len(found) > len(allowed) * 2 / 3
 
 
 def test_every_rule_has_several_examples():
@@ -139,10 +171,11 @@ def disguised(source, elsewhere, draw):
     return "\n".join(lines), [number for number, line in enumerate(lines, 1) for _ in line.split("\n")]
 
 
-SAMPLE = random.Random(13).sample(BAD, 12)
+# Every rule has two mistakes in a row, so this has at least one of each.
+DISGUISED = BAD[::2]
 
 
-@pytest.mark.parametrize("name", cases(BAD, SAMPLE.__contains__))
+@pytest.mark.parametrize("name", cases(DISGUISED, random.Random(13).sample(DISGUISED, 8)))
 def test_names_comments_and_line_breaks_change_no_finding(explain, header, name):
     example, draw = EXAMPLES[name], random.Random(name)
     files = files_of(example, header)

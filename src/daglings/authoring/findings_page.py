@@ -13,8 +13,9 @@ _OPENING = """\
 # Findings
 
 A finding names a mistake in a run: its file and line, what happened, and the fix. In a course workspace it also names
-the lesson that teaches the fix. Findings appear under `%%dag` cells, `check` and `daglings run FILE`. They never change
-a grade. Where the evidence does not show a cause, you see only Airflow's own error.
+the lesson that teaches the fix. Findings appear under `%%dag` cells, `check` and `daglings run FILE`. `daglings lint`
+gives those that it can prove without executing a task. Findings never change a grade. Where the evidence does not show
+a cause, you see only Airflow's own error.
 
 Look for your symptom below. Kinds marked † are left out of `check`, where a grader may make right code fail on purpose.
 """
@@ -36,6 +37,7 @@ A rule finds one kind of mistake. `src/daglings/findings/` knows nothing of the 
 | `code`, `scopes` | The Python syntax trees, and where each name is bound or imported from |
 | `expressions_of(turn)` | A task's code. A template's expressions come as Python's nodes, so one rule serves both |
 | `turn.script` | The syntax tree of the shell command |
+| `unexecuted_function(turn)` | The function of a task that was only rendered. See also `analysis/unexecuted.py` |
 
 A rule decides from these, and never from a word in the source: renaming, comments and line breaks must change nothing.
 Where ruff has the rule, call `linting.lint`, but only for a file whose syntax tree shows that it is likely.
@@ -50,6 +52,9 @@ Where ruff has the rule, call `linting.lint`, but only for a file whose syntax t
 A line gets one finding, from the first rule that claims it. A rule marked `is_general` speaks only if no other has
 explained the failure, and never about a check that passed. What stops the file from loading is listed first, and warnings
 last. An error that needs only a fixed sentence goes in `rules/common_errors.toml`.
+
+A rule for a failure can be marked `is_predictable`. Then `lint` applies it too, and it must be sure from the source. Add the
+mistake, and right code that looks like it, to `tests/findings/test_lint.py`.
 
 Pass any value through `analysis.show`, which masks secrets.
 An exception in a rule is kept in the record's `finding_faults` and changes no mark, but `daglings verify` fails on it.

@@ -24,6 +24,7 @@ class Rule:
     blames_inputs: bool
     severity: Severity
     is_general: bool
+    is_predictable: bool
 
     @property
     def name(self) -> str:
@@ -34,7 +35,10 @@ class Rule:
             return [analysis.evidence.parsing]
         if self.scope == "lint":
             return analysis.turns if analysis.evidence.is_lint else []
-        return analysis.failed_turns if self.scope == "failure" else analysis.turns
+        if self.scope == "task":
+            return analysis.turns
+        unexecuted = [turn for turn in analysis.turns if turn.is_only_rendered and not turn.failure.type]
+        return [*analysis.failed_turns, *(unexecuted if self.is_predictable else ())]
 
 
 def rule(
@@ -44,6 +48,7 @@ def rule(
     blames_inputs: bool = False,
     severity: Severity = "error",
     is_general: bool = False,
+    is_predictable: bool = False,
 ) -> Callable[[Callable[[Analysis, Turn], Hits]], Rule]:
     """Make a function a rule. `scope` has it called for each failure, for each task that ran, or once.
 
@@ -52,5 +57,8 @@ def rule(
     The severity is "warning" if code with this mistake can still give the right result.
     Set `is_general` if the rule explains a common error in general terms. It then gives way to any other rule that
     has found an error in the same task.
+    Set `is_predictable` if the source can prove the failure. The rule then also gets each task that was only rendered.
     """
-    return lambda function: Rule(function, scope, symptom, blames_inputs, severity, is_general)
+    return lambda function: Rule(
+        function, scope, symptom, blames_inputs, severity, is_general, is_predictable
+    )

@@ -9,6 +9,7 @@ from daglings.findings.analysis import jinja
 from daglings.findings.analysis.python import inside, last_name, parameters
 from daglings.findings.analysis.run import Analysis, class_name
 from daglings.findings.evidence import Piece, Rendering, Turn
+from daglings.shell_syntax import parse
 
 _MOST_PARTS = 2000
 
@@ -102,7 +103,11 @@ def with_aliases(analysis: Analysis, uses: list[ast.expr]) -> list[ast.expr]:
 
 def task_text(turn: Turn) -> str:
     """A task's output, XComs and error message, as one text. If it was only rendered, its command or its SQL."""
-    sent = [turn.shell and turn.shell.command, turn.task.rendered.get("sql")]
+    command = turn.shell.command if turn.shell and turn.is_only_rendered else ""
+    # Braces in another language's code mean something there.
+    for program in parse(command).embedded_programs if "{" in command else ():
+        command = command.replace(program, "")
+    sent = [command, turn.task.rendered.get("sql")]
     values = (
         part for part in parts(sent if turn.is_only_rendered else turn.task.xcom) if isinstance(part, str)
     )

@@ -193,16 +193,11 @@ class Diagnosis:
 
     def _default_args(self) -> Iterator[Invocation]:
         scopes, code = self._analysis.scopes, self._analysis.code
-        for call in scopes.dag_calls:
-            entries = [
-                one
-                for word in call.keywords
-                if word.arg == "default_args"
-                for one in scopes.entries(word.value)
-            ]
-            arguments = [
-                Argument(key, node, Evaluator(scopes)(node), code.place(node)) for key, _, node in entries
-            ]
+        entries = scopes.dag_entries("default_args")
+        arguments = [
+            Argument(key, node, Evaluator(scopes)(node), code.place(node)) for key, _, node in entries
+        ]
+        for call in scopes.dag_calls[:1]:
             yield Invocation("default_args", call, signatures.airflow_parameters("BaseOperator"), arguments)
 
     def arguments(self, *names: str) -> list[Argument]:

@@ -2,13 +2,14 @@
 
 import ast
 import difflib
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from daglings.findings.analysis import jinja
-from daglings.findings.analysis.python import Code, Function, last_name
+from daglings.findings.analysis.python import Code, Function, inside, last_name
 from daglings.record import Run
 
 # What other tools call the fields of a connection.
@@ -44,6 +45,13 @@ def closest(name: str, known: Iterable[str], cutoff: float = 0.75) -> str | None
 def replacement(name: str, offered: Collection[str]) -> str | None:
     """The attribute that an object has in Airflow 3, in place of one that it had in Airflow 2."""
     return new if (new := _REMOVED_ATTRIBUTES.get(name)) in offered else None
+
+
+def removed_advice(name: str) -> tuple[str, str]:
+    """The message and the fix for Python code that asks the context for a name from Airflow 2."""
+    instead = re.search(r"\w+_date|\w*data_\w+|triggering\w+", jinja.REMOVED_NAMES[name])
+    fix = f"Work from `{instead[0] if instead else 'logical_date'}`."
+    return f"Airflow 3 removed `{name}` from the context.", fix
 
 
 def undated_advice(run: Run, name: str, in_template: bool) -> tuple[str, str, str | None]:
@@ -148,6 +156,8 @@ class Scopes:
             *((node.asname or node.name.partition(".")[0], node) for node in code.all(ast.alias)),
             *((node.name, node) for node in code.functions.values()),
             *((node.name, node) for node in code.all(ast.ClassDef)),
+            *((node.name, node) for node in code.all(ast.ExceptHandler) if node.name),
+            *((node.name, node) for node in code.all(ast.MatchAs) if node.name),
         ]
         found: dict[str, dict[ast.AST, list[ast.AST]]] = {}
         for name, node in named:
@@ -156,6 +166,9 @@ class Scopes:
 
     def anywhere(self, name: str) -> list[ast.AST]:
         return [node for nodes in self._bindings.get(name, {}).values() for node in nodes]
+
+    def visible(self, at: ast.AST) -> list[str]:
+        return [name for name in self._bindings if self.bindings(name, at)]
 
     def bindings(self, name: str, at: ast.AST) -> list[ast.AST]:
         """What binds a name, in the nearest scope that is visible from a node."""
@@ -179,6 +192,19 @@ class Scopes:
                 case _:
                     break
         return node
+
+    def values_of(self, node: ast.AST | None) -> list[ast.AST]:
+        """A node, and whatever is assigned to the names in it, in their own scope or in an imported module."""
+        found = [node] if node else []
+        for name in inside(node, ast.Name):
+            bindings = self.bindings(name.id, name)
+            is_imported = all(isinstance(one, ast.alias) for one in bindings)
+            found += [
+                one.value
+                for one in self._code.assignments.get(name.id, ())
+                if one.targets[0] in bindings or (is_imported and isinstance(self.around(one), ast.Module))
+            ]
+        return found
 
     def function(self, node: ast.AST) -> Function | None:
         found = self.definition(node)
@@ -227,9 +253,13 @@ class Scopes:
     def dag_arguments(self, name: str) -> list[ast.keyword]:
         return [word for call in self.dag_calls for word in call.keywords if word.arg == name]
 
-    def entries(self, node: ast.AST) -> list[tuple[str, ast.AST, ast.expr]]:
+    def dag_entries(self, name: str) -> list[tuple[str, ast.AST, ast.expr]]:
+        """The entries of a DAG's argument that is a dict, such as `default_args`."""
+        return [entry for word in self.dag_arguments(name) for entry in self.entries(word.value)]
+
+    def entries(self, node: ast.AST | None) -> list[tuple[str, ast.AST, ast.expr]]:
         """The text keys of a dict that is written out, each with its own node and its value."""
-        match self.definition(node):
+        match node and self.definition(node):
             case ast.Dict(keys=keys, values=values):
                 pairs = zip(keys, values, strict=True)
                 return [(str(key.value), key, value) for key, value in pairs if isinstance(key, ast.Constant)]

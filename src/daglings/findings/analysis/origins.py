@@ -74,11 +74,7 @@ def _none_origin(analysis: Analysis, call: ast.Call) -> Origin | None:
 def origin_of(analysis: Analysis, turn: Turn, operand: Operand) -> Origin:
     (node, value), code, failure = operand, analysis.code, analysis.diagnosis(turn)
     if failure.in_template:
-        macros = (
-            one
-            for word in analysis.scopes.dag_arguments("user_defined_macros")
-            for one in analysis.scopes.entries(word.value)
-        )
+        macros = analysis.scopes.dag_entries("user_defined_macros")
         node = next((given for name, _, given in macros if name == operand.written), node)
     made = analysis.assigned(node)
     bindings = analysis.scopes.bindings(node.id, node) if isinstance(node, ast.Name) else []

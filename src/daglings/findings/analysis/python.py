@@ -6,6 +6,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import TypeAlias, TypeVar
 
 from daglings.record import Place
@@ -13,6 +14,7 @@ from daglings.record import Place
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 _Node = TypeVar("_Node", bound=ast.AST)
 _LOOPS = (ast.For, ast.While, ast.ListComp, ast.DictComp, ast.GeneratorExp)
+_CONDITIONAL = (*_LOOPS, ast.SetComp, ast.If, ast.IfExp, ast.BoolOp, ast.Match, ast.Try, ast.Lambda, Function)
 # These fields hold nodes such as `Load` and `Add`, which the whole tree shares.
 _MARKERS = {"ctx", "op", "ops"}
 _HOLDERS = {"params": "params", "conf": "dag_run.conf", "value": "var", "Variable": "var"}
@@ -33,20 +35,32 @@ def inside(node: ast.AST | None, kind: type[_Node]) -> list[_Node]:
     return [found for found in ast.walk(node) if isinstance(found, kind)] if node else []
 
 
+def calls_to(node: ast.AST | None, *names: str) -> list[ast.Call]:
+    """The calls, in a node's subtree, of a function or a method with one of these names."""
+    return [call for call in inside(node, ast.Call) if last_name(call) in names]
+
+
 def parameters(function: Function) -> list[ast.arg]:
     return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
+
+
+def required_parameters(function: Function | ast.Lambda, positional: int) -> list[str]:
+    """The parameters with no default that are left when so many arguments are given by position."""
+    declared = function.args
+    ordered = [*declared.posonlyargs, *declared.args]
+    named = zip(declared.kwonlyargs, declared.kw_defaults, strict=True)
+    left = ordered[positional : len(ordered) - len(declared.defaults)]
+    return [one.arg for one in (*left, *(one for one, default in named if default is None))]
 
 
 def accepts(function: Function | ast.Lambda, positional: int, *keywords: str) -> bool:
     """Whether a call with so many positional arguments, and these keywords, fits a function."""
     declared = function.args
     ordered = [one.arg for one in (*declared.posonlyargs, *declared.args)]
-    named = {one.arg: default for one, default in zip(declared.kwonlyargs, declared.kw_defaults, strict=True)}
-    required = ordered[positional : len(ordered) - len(declared.defaults)]
-    required += [name for name, default in named.items() if default is None]
+    named = [one.arg for one in declared.kwonlyargs]
     has_room = declared.vararg or positional <= len(ordered)
     knows_all = declared.kwarg or {*keywords} <= {*ordered[positional:], *named}
-    return bool(has_room and knows_all and {*required} <= {*keywords})
+    return bool(has_room and knows_all and {*required_parameters(function, positional)} <= {*keywords})
 
 
 def mentioned(*nodes: ast.AST | None) -> set[str]:
@@ -117,6 +131,10 @@ class Code:
     def all(self, kind: type[_Node]) -> list[_Node]:
         return self._by_type[kind]  # type: ignore[return-value]
 
+    def keywords(self, *names: str) -> list[ast.keyword]:
+        """The keyword arguments with these names, in any call."""
+        return [word for word in self.all(ast.keyword) if word.arg in names]
+
     def parent(self, node: ast.AST | None) -> ast.AST | None:
         return self._parents.get(node) if node else None
 
@@ -127,6 +145,23 @@ class Code:
 
     def is_in_a_loop(self, node: ast.AST) -> bool:
         return any(isinstance(outer, _LOOPS) for outer in self.ancestors(node))
+
+    def always_runs(self, node: ast.AST, function: Function) -> bool:
+        """Whether every call of a function reaches a node in its body, unless an error comes first."""
+        path = [node, *takewhile(lambda outer: outer is not function, self.ancestors(node))]
+        if path[-1] not in function.body or any(isinstance(outer, _CONDITIONAL) for outer in path):
+            return False
+        earlier = takewhile(lambda statement: statement is not path[-1], function.body)
+        return not any(inside(statement, ast.Return) for statement in earlier)
+
+    def returned(self, function: Function | None) -> list[ast.expr | None]:
+        """What a function's own `return` statements can give. Each side of an `a if test else b` counts."""
+        found = [
+            node.value for node in inside(function, ast.Return) if self.function_around(node) is function
+        ]
+        for value in found:
+            found += [value.body, value.orelse] if isinstance(value, ast.IfExp) else []
+        return [value for value in found if not isinstance(value, ast.IfExp)]
 
     def function_around(self, node: ast.AST) -> Function | None:
         return next((outer for outer in self.ancestors(node) if isinstance(outer, Function)), None)
@@ -221,12 +256,6 @@ class Code:
         """A keyword argument of the call that starts at a line."""
         calls = [call for call in inside(self.statement(place), ast.Call) if place in self.span(call)]
         return next((word for call in calls for word in call.keywords if word.arg == name), None)
-
-    def values_of(self, node: ast.AST | None) -> list[ast.AST]:
-        """A node, and whatever is assigned to the names in it."""
-        names = {name.id for name in inside(node, ast.Name)}
-        assigned = [one.value for name in names for one in self.assignments.get(name, ())]
-        return [node, *assigned] if node else []
 
     @cached_property
     def assignments(self) -> dict[str, list[ast.Assign]]:

@@ -10,7 +10,16 @@ from msgspec.structs import replace
 from daglings.findings.analysis import jinja
 from daglings.findings.analysis.failure import Diagnosis
 from daglings.findings.analysis.names import Scopes, closest
-from daglings.findings.analysis.python import Code, Function, inside, last_name, mentioned, text_of, texts_in
+from daglings.findings.analysis.python import (
+    Code,
+    Function,
+    calls_to,
+    inside,
+    last_name,
+    mentioned,
+    text_of,
+    texts_in,
+)
 from daglings.findings.evidence import Evidence, Turn
 from daglings.record import GRADER_DAG, Place, Run, TaskRun
 
@@ -115,16 +124,21 @@ class Analysis:
             return held[0], " That is the name of the Python variable."
         return closest(name, self.tasks.keys() - {turn.task.task_id}, 0.6), ""
 
+    def is_optional_task(self, task_id: str) -> bool:
+        """Whether the file makes a task with this id under an `if`, as a function that builds several DAGs may."""
+        code = self.code
+        made: list[ast.AST] = [word for word in code.keywords("task_id") if text_of(word.value) == task_id]
+        made += [name for name in code.reads(task_id) if self.scopes.function(name) in self.task_functions]
+        is_made = any(one.rpartition(".")[2] == task_id for one in self.tasks)
+        return not is_made and any(
+            isinstance(up, ast.If | ast.IfExp) for one in made for up in code.ancestors(one)
+        )
+
     @cached_property
     def callbacks(self) -> list[tuple[str, ast.AST]]:
         """Each callback as it is written, in an argument or in `default_args`, with the argument's name."""
         given = [(word.arg or "", word.value) for word in self.code.all(ast.keyword)]
-        defaults = (
-            one
-            for word in self.scopes.dag_arguments("default_args")
-            for one in self.scopes.entries(word.value)
-        )
-        given += [(name, value) for name, _, value in defaults]
+        given += [(name, value) for name, _, value in self.scopes.dag_entries("default_args")]
         return [
             (name, one)
             for name, value in given
@@ -164,6 +178,27 @@ class Analysis:
             return self.code.functions.get(turn.function)
         methods = (self.code.member(class_name(turn.task), name) for name in ("poke", "execute"))
         return next((method for method in methods if isinstance(method, Function)), None)
+
+    def own_code(self, turn: Turn) -> list[ast.AST]:
+        """The user's classes that a task's operator is made of, and the task's function."""
+        return [*self.code.lineage(class_name(turn.task)), *filter(None, [self.function(turn)])]
+
+    def unexecuted_function(self, turn: Turn) -> Function | None:
+        """The function of a task that was only rendered, if no decorator but `@task` can change what it does."""
+        function = self.function(turn) if turn.is_only_rendered else None
+        allowed = [self.scopes.decorator(function, "task")] if function else []
+        return function if function and function.decorator_list in ([], allowed) else None
+
+    def deferrals(self, task: TaskRun) -> list[dict[str | None, ast.expr]]:
+        """The keyword arguments of each `defer` in the user's operator."""
+        calls = (call for owner in self.code.lineage(class_name(task)) for call in calls_to(owner, "defer"))
+        return [{word.arg: word.value for word in call.keywords} for call in calls]
+
+    def task_argument(self, turn: Turn, name: str) -> ast.keyword | None:
+        """An argument of the call that made a task, or of its function's `@task`."""
+        decorated = inside(self.scopes.decorator(self.function(turn), "task"), ast.keyword)
+        own = next((word for word in decorated if word.arg == name), None)
+        return self.code.argument(turn.task.place, name) or own
 
     @cached_property
     def _running_functions(self) -> set[Function | None]:

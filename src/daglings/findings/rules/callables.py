@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from daglings.findings.analysis import signatures
 from daglings.findings.analysis.names import closest
@@ -36,12 +37,10 @@ _DATA = (ast.Constant, ast.JoinedStr, ast.BinOp, ast.Compare, ast.Dict, ast.Tupl
 def _method_calls(analysis: Analysis) -> Iterator[tuple[str, str, list[str], list[str]]]:
     """Each class and method that Airflow calls, with the arguments that it gives by position and by name."""
     code = analysis.code
-    for owner, lineage in {class_name(task): task.lineage for task in analysis.run.tasks}.items():
-        yield from ((owner, name, one[1], one[2]) for name, one in _METHODS.items() if one[0] in lineage)
-        calls = (call for one in code.lineage(owner) for call in inside(one, ast.Call))
-        for call in (call for call in calls if last_name(call) == "defer"):
-            words = {word.arg: word.value for word in call.keywords}
-            extra = [key for key, _, _ in analysis.scopes.entries(words.get("kwargs", call))]
+    for owner, task in {class_name(task): task for task in analysis.run.tasks}.items():
+        yield from ((owner, name, one[1], one[2]) for name, one in _METHODS.items() if one[0] in task.lineage)
+        for words in analysis.deferrals(task):
+            extra = [key for key, _, _ in analysis.scopes.entries(words.get("kwargs"))]
             if (name := text_of(words.get("method_name"))) and (extra or "kwargs" not in words):
                 yield owner, name, ["context"], ["event", *extra]
     # Any other method shows itself by failing, and should be like the one that it overrides.
@@ -83,22 +82,45 @@ def signature_does_not_fit(analysis: Analysis, turn: Turn) -> Hits:
             )
 
 
-@rule("failure", "`NotImplementedError`, `Override me`, or a task fails when it resumes after its trigger")
+def _predicted_missing(analysis: Analysis, turn: Turn) -> str | None:
+    """A method that Airflow would call, if the user's classes extend only one of its two base classes."""
+    code, task = analysis.code, turn.task
+    own = list(takewhile(code.classes.__contains__, task.lineage))
+    base = next(iter(task.lineage[len(own) :]), "")
+    classes = [code.classes[name] for name in own]
+    # A decorator, or a parent from a library, may add methods.
+    is_open = any(one.decorator_list or {*map(last_name, one.bases)} - {*own, base} for one in classes)
+    if is_open or not own or base not in ("BaseOperator", "BaseSensorOperator"):
+        return None
+    if not any(code.member(own[0], name) for name in ("execute", "poke")):
+        return "poke" if is_sensor(task) else "execute"
+    resumed = filter(None, (text_of(words.get("method_name")) for words in analysis.deferrals(task)))
+    return next((one for one in resumed if one not in _METHODS and not code.member(own[0], one)), None)
+
+
+@rule(
+    "failure",
+    "`NotImplementedError`, `Override me`, or a task fails when it resumes after its trigger",
+    is_predictable=True,
+)
 def method_missing(analysis: Analysis, turn: Turn) -> Hits:
     """The operator has no `execute`, the sensor no `poke`, or no method has the name that `defer` was given."""
     owner, failure = analysis.code.classes.get(class_name(turn.task)), turn.failure
     if failure.site or not owner:
         return
     if failure.type == "NotImplementedError" or "Override me" in failure.message:
-        wanted, given = "poke" if is_sensor(turn.task) else "execute", "context"
+        wanted = "poke" if is_sensor(turn.task) else "execute"
     elif (
         isinstance(failure.error, AttributeError)
         and failure.error.name in texts_in(owner)
         and "deferred" in turn.task.history
     ):
-        wanted, given = str(failure.error.name), "context, event"
+        wanted = str(failure.error.name)
+    elif turn.is_only_rendered and (predicted := _predicted_missing(analysis, turn)):
+        wanted = predicted
     else:
         return
+    given = "context" if wanted in _METHODS else "context, event"
     if not analysis.code.member(owner.name, wanted):
         methods = {
             node.name: node
@@ -146,8 +168,10 @@ def callable_was_called(analysis: Analysis, turn: Turn) -> Hits:
         # A function may be called to make the function that is wanted.
         if any(isinstance(one, Function | ast.Lambda) or last_name(one) == "partial" for one in results):
             continue
+        # A callback may be a list of functions, which a sum or a tuple can give.
+        data = (ast.Constant, ast.JoinedStr, ast.Dict) if name.endswith("_callback") else _DATA
         gives_data = function and (
-            not returns_a_value(function) or all(isinstance(one, _DATA) for one in results)
+            not returns_a_value(function) or all(isinstance(one, data) for one in results)
         )
         span = analysis.code.span(analysis.code.statement(place) or given)
         errors = [one.failure.message for one in analysis.failed_turns if analysis.failure_place(one) in span]

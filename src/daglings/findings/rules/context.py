@@ -4,7 +4,7 @@ import ast
 import re
 
 from daglings.findings.analysis import jinja
-from daglings.findings.analysis.names import OWNERS, closest, undated_advice
+from daglings.findings.analysis.names import OWNERS, closest, removed_advice, undated_advice
 from daglings.findings.analysis.python import (
     Function,
     inside,
@@ -12,15 +12,23 @@ from daglings.findings.analysis.python import (
     last_name,
     mentioned,
     parameters,
+    required_parameters,
     text_of,
     texts_in,
 )
 from daglings.findings.analysis.run import Analysis
+from daglings.findings.analysis.unexecuted import (
+    context_reads,
+    context_uses,
+    passed_arguments,
+    undefined_names,
+)
 from daglings.findings.analysis.values import as_dict, is_a
 from daglings.findings.evidence import Turn
 from daglings.findings.rule import Hits, rule
 
 _NOT_GIVEN = {*jinja.REMOVED_NAMES, *OWNERS} - {"start_date"}
+_LOGGERS = {"print", "debug", "info", "warning"}
 _ENDS = ("data_interval_start", "data_interval_end")
 
 
@@ -31,10 +39,7 @@ def _read_name(node: ast.AST) -> str | None:
 
 def _advice(analysis: Analysis, turn: Turn, name: str) -> tuple[str, str, str | None] | None:
     if name in jinja.REMOVED_NAMES:
-        instead = re.findall(r"\w+_date|\w*data_\w+|triggering\w+", jinja.REMOVED_NAMES[name]) or [
-            "logical_date"
-        ]
-        return f"Airflow 3 removed `{name}` from the context.", f"Work from `{instead[0]}`.", None
+        return *removed_advice(name), None
     if name in jinja.DATED_NAMES and analysis.run.date is None:
         return undated_advice(analysis.run, name, in_template=False)
     if name in turn.params:
@@ -73,9 +78,58 @@ def _parameter_not_given(analysis: Analysis, turn: Turn, function: Function, nam
         yield analysis.argument_place(turn.task, "op_kwargs"), f"{needs}, and the task does not give it.", fix
 
 
-@rule("failure", "`KeyError: 'execution_date'`, or `missing 1 required positional argument`")
+def _is_logged(analysis: Analysis, node: ast.AST) -> bool:
+    return any(last_name(outer) in _LOGGERS for outer in analysis.code.ancestors(node))
+
+
+def _not_given_if_executed(analysis: Analysis, turn: Turn) -> Hits:
+    """What the function of a task that was only rendered is sure to ask for, and not to get."""
+    code, function = analysis.code, analysis.function(turn)
+    undated = jinja.DATED_NAMES - turn.names if analysis.run.date is None else set()
+    lacking = {*_NOT_GIVEN, *undated, *turn.params} - turn.names
+    asked: dict[ast.expr, str] = {
+        node: name
+        for node, name in context_reads(analysis, turn).items()
+        if name in lacking and isinstance(node, ast.Subscript)
+    }
+    # `get`, or a parameter of a `@task`, gives `None` for a date that the run does not have.
+    for node, name in context_uses(analysis, turn, *undated).items() if undated else ():
+        up = code.parent(node)
+        is_pasted = isinstance(up, ast.FormattedValue) and not _is_logged(analysis, node)
+        has_default = isinstance(node, ast.Name) and function and _has_own_default(function, node.id)
+        if (is_pasted or isinstance(up, ast.Attribute | ast.BinOp)) and not has_default:
+            asked.setdefault(node, name)
+    if function and (passed := passed_arguments(analysis, turn)) and not function.decorator_list:
+        given = {*turn.names, *passed[1], "templates_dict"}
+        if missing := [one for one in required_parameters(function, passed[0]) if one not in given]:
+            yield from _parameter_not_given(analysis, turn, function, missing[0])
+            return
+    for name in sorted(set(asked.values())):
+        first = min((node for node in asked if asked[node] == name), key=lambda node: node.lineno)
+        if advice := _advice(analysis, turn, name):
+            yield code.place(first), *advice
+
+
+def _has_own_default(function: Function, name: str) -> bool:
+    """Whether a parameter has a default other than `None`."""
+    declared = function.args
+    by_position = zip(
+        reversed([*declared.posonlyargs, *declared.args]), reversed(declared.defaults), strict=False
+    )
+    pairs = (*by_position, *zip(declared.kwonlyargs, declared.kw_defaults, strict=True))
+    return any(one.arg == name and default and ast.unparse(default) != "None" for one, default in pairs)
+
+
+@rule(
+    "failure",
+    "`KeyError: 'execution_date'`, or `missing 1 required positional argument`",
+    is_predictable=True,
+)
 def not_in_context(analysis: Analysis, turn: Turn) -> Hits:
     """Python code asks the context for a name that was removed, is misspelt, or needs a logical date."""
+    if not turn.failure.type:
+        yield from _not_given_if_executed(analysis, turn)
+        return
     failure, function, error = analysis.diagnosis(turn), analysis.function(turn), turn.failure.message
     if turn.failure.type == "KeyError":
         holders = {"context", "ctx", "get_current_context"}
@@ -104,14 +158,15 @@ def not_in_context(analysis: Analysis, turn: Turn) -> Hits:
             yield analysis.failure_place(turn), *advice
 
 
-@rule("failure", "`NameError: name 'ds' is not defined`")
+@rule("failure", "`NameError: name 'ds' is not defined`", is_predictable=True)
 def context_name_in_python(analysis: Analysis, turn: Turn) -> Hits:
     """The context's names exist in templates and as a task's arguments, and are not Python globals."""
-    found = re.match(r"name '(\w+)' is not defined", turn.failure.message)
-    if found and found[1] in jinja.AIRFLOW_NAMES - {"task", "dag", "conn", "var"}:
-        name = found[1]
+    places = {node.id: analysis.code.place(node) for node in undefined_names(analysis, turn)}
+    if found := re.match(r"name '(\w+)' is not defined", turn.failure.message):
+        places = {found[1]: analysis.failure_place(turn)}
+    for name in sorted(places.keys() & jinja.AIRFLOW_NAMES - {"task", "dag", "conn", "var"}):
         yield (
-            analysis.failure_place(turn),
+            places[name],
             f"Python looked for `{name}` here, but it is a name in the run's context.",
             f"Add `{name}` to the function's parameters."
             if turn.task.task_id

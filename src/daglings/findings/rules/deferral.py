@@ -1,7 +1,6 @@
 """Operators that defer, and their triggers."""
 
 import ast
-from collections.abc import Iterator
 
 from daglings.findings.analysis.python import Function, inside, last_name, parameters, text_of, texts_in
 from daglings.findings.analysis.run import Analysis, class_name
@@ -9,18 +8,14 @@ from daglings.findings.evidence import Turn
 from daglings.findings.rule import Hits, rule
 
 
-def _deferrals(analysis: Analysis, turn: Turn) -> Iterator[dict[str | None, ast.expr]]:
-    """The arguments of each `defer` in the operator of a task that did defer."""
-    owners = analysis.code.lineage(class_name(turn.task)) if "deferred" in turn.task.history else []
-    for call in (call for owner in owners for call in inside(owner, ast.Call) if last_name(call) == "defer"):
-        yield {word.arg: word.value for word in call.keywords}
-
-
 @rule("task", "After a deferral, an attribute is missing or has its first value again")
 def state_lost_on_deferral(analysis: Analysis, turn: Turn) -> Hits:
     """A task that resumes is a new copy of the operator."""
     code, owner = analysis.code, class_name(turn.task)
-    for given in _deferrals(analysis, turn):
+    may_defer = "deferred" in turn.task.history or (
+        turn.is_only_rendered and turn.task.settings.get("deferrable") is not False
+    )
+    for given in analysis.deferrals(turn.task) if may_defer else ():
         resumed, first = (
             code.member(owner, text_of(given.get("method_name")) or ""),
             code.member(owner, "execute"),
@@ -74,7 +69,7 @@ def _trigger_mistake(analysis: Analysis, error: str, name: str) -> tuple[ast.AST
 @rule("failure", "`Trigger failure`")
 def trigger_cannot_run(analysis: Analysis, turn: Turn) -> Hits:
     """A trigger must be importable, be rebuilt from `serialize`, and yield a `TriggerEvent` from an async `run`."""
-    for given in _deferrals(analysis, turn) if turn.failure.type == "TaskDeferralError" else ():
+    for given in analysis.deferrals(turn.task) if turn.failure.type == "TaskDeferralError" else ():
         made = analysis.scopes.definition(given["trigger"]) if "trigger" in given else None
         name = analysis.scopes.qualified(made).rpartition(".")[2] or last_name(made)
         if name in analysis.code.classes and (

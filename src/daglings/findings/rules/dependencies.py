@@ -143,11 +143,16 @@ def branch_to_unknown_task(analysis: Analysis, turn: Turn) -> Hits:
             )
     found = re.findall(r"Invalid tasks found: \{'(.*?)'", turn.failure.message)
     if turn.is_only_rendered:
-        own = (one for one in inside(function, ast.Return) if analysis.code.function_around(one) is function)
-        names = filter(None, (text_of(one.value) for one in own))
+        returned = analysis.code.returned(function)
+        names = filter(
+            None, (text_of(item) for value in returned for item in getattr(value, "elts", [value]))
+        )
         # A branch may also choose a whole group.
         found = [
-            name for name in names if not any(f"{one}.".startswith(f"{name}.") for one in analysis.tasks)
+            name
+            for name in names
+            if not any(f"{one}.".startswith(f"{name}.") for one in analysis.tasks)
+            and not analysis.is_optional_task(name)
         ]
     if not found and "'branch_task_ids'" not in turn.failure.message:
         return
@@ -165,6 +170,11 @@ def branch_to_unknown_task(analysis: Analysis, turn: Turn) -> Hits:
     yield place, f"No task has the id `{found[0]}`.{why}", f"Write `{meant}`." if meant else choices
 
 
+def _has_an_asset(analysis: Analysis, node: ast.expr) -> bool:
+    calls = (call for value in analysis.scopes.values_of(node) for call in inside(value, ast.Call))
+    return any(analysis.scopes.from_airflow(call).startswith("Asset") for call in calls)
+
+
 @rule("run", "A DAG starts on only one of its two assets")
 def assets_joined_by_word(analysis: Analysis, turn: Turn) -> Hits:
     """Python's `and` and `or` pick one of the two values. Assets are joined with `&` and `|`."""
@@ -174,9 +184,11 @@ def assets_joined_by_word(analysis: Analysis, turn: Turn) -> Hits:
             is_assets = all(
                 scopes.from_airflow(scopes.definition(one)).startswith("Asset") for one in node.values
             )
-            if is_assets or (
-                "Asset" in analysis.run.settings.get("timetable", "") and isinstance(node.op, ast.And)
-            ):
+            # `IS_LIVE and ORDERS` turns a schedule on or off.
+            is_pair = isinstance(node.op, ast.And) and all(
+                _has_an_asset(analysis, one) for one in node.values
+            )
+            if is_assets or is_pair:
                 written, sign, kept = ("and", "&", -1) if isinstance(node.op, ast.And) else ("or", "|", 0)
                 yield (
                     analysis.code.place(node),

@@ -1,4 +1,4 @@
-"""Shell commands that fail, or whose exit code does not mean what it seems to."""
+"""Commands that fail, or whose exit code does not mean what it seems to."""
 
 import ast
 import re
@@ -49,13 +49,13 @@ def failure_hidden_by_shell(analysis: Analysis, turn: Turn) -> Hits:
     ):
         return
     for index in _failed_steps(turn, script):
-        position, text, words, following, _ = steps[index]
+        failed = steps[index]
         if next((step.following for step in steps[index:] if step.following not in ("|", "&&")), "") == "||":
             continue
         # With these options set, a failure that did not end the script was handled on purpose.
-        in_pipeline = following == "|" and "pipefail" not in script.options
+        in_pipeline = failed.following == "|" and "pipefail" not in script.options
         is_last = all(step.following == "|" for step in steps[index:-1])
-        if not in_pipeline and ("-e" in script.options or (following == "|" and is_last)):
+        if not in_pipeline and ("-e" in script.options or (failed.following == "|" and is_last)):
             continue
         why = (
             "a pipeline has the exit code of its last command"
@@ -63,8 +63,8 @@ def failure_hidden_by_shell(analysis: Analysis, turn: Turn) -> Hits:
             else "only the last exit code counts"
         )
         yield (
-            analysis.command_place(turn, position, words[0]),
-            f"{analysis.show(text)} failed, but {why}. So Airflow saw a success.",
+            analysis.command_place(turn, failed.position, failed.words[0]),
+            f"{analysis.show(failed.text)} failed, but {why}. So Airflow saw a success.",
             "Start the command with `set -euo pipefail;`.",
         )
         return
@@ -77,8 +77,6 @@ def exit_code_skips(analysis: Analysis, turn: Turn) -> Hits:
     is_skipped = turn.task.state == "skipped" and not turn.is_only_rendered and not analysis.run.error
     if not turn.shell or not is_skipped or turn.task.settings.get("skip_on_exit_code") != [99]:
         return
-    decorator = analysis.scopes.decorator(analysis.function(turn), "task")
-    given = [*inside(decorator, ast.keyword), analysis.code.argument(turn.task.place, "skip_on_exit_code")]
     script = parse(turn.shell.command)
     # A script that tests for something, says why it stops and then exits with 99 means to skip.
     is_explained = (
@@ -87,7 +85,7 @@ def exit_code_skips(analysis: Analysis, turn: Turn) -> Hits:
         and script.all("if_statement", "||", "&&")
         and not script.all(">&")
     )
-    if not is_explained and not any(word and word.arg == "skip_on_exit_code" for word in given):
+    if not is_explained and not analysis.task_argument(turn, "skip_on_exit_code"):
         yield (
             analysis.command_place(turn, max(turn.shell.command.find("99"), 0), "99"),
             f"The command exited with 99, which tells Airflow to skip the task. `{turn.task.task_id}` did not fail, "
@@ -135,3 +133,23 @@ def command_failed(analysis: Analysis, turn: Turn) -> Hits:
         if advice := _command_advice(script, command, turn.task.output, found[1]):
             yield analysis.command_place(turn, command.position, command.words[0]), *advice
             return
+
+
+@rule("task", "A program that Python started fails, and the task succeeds")
+def exit_code_ignored(analysis: Analysis, turn: Turn) -> Hits:
+    """`subprocess.run` and `os.system` do not raise when the program fails."""
+    if turn.task.state != "success" or turn.shell:
+        return
+    if not re.search("No such file|not found|Permission denied|Traceback", "\n".join(turn.task.output)):
+        return
+    for statement in inside(analysis.function(turn), ast.Expr):
+        is_checked = any(word.arg == "check" for word in getattr(statement.value, "keywords", ()))
+        if (
+            analysis.scopes.qualified(statement.value) in ("subprocess.run", "subprocess.call", "os.system")
+            and not is_checked
+        ):
+            yield (
+                analysis.code.place(statement),
+                "This program reported an error, but nothing looks at its exit code, so the task succeeded.",
+                "Use `subprocess.run(..., check=True)`.",
+            )

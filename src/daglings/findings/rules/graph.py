@@ -1,15 +1,16 @@
 """Tasks that are missing from a run or start at the wrong time, and failures that a successful run hides."""
 
 import ast
-import re
 from datetime import UTC, datetime
 
-from daglings.findings.analysis.python import inside, last_name
+from daglings.findings.analysis.python import last_name, text_of
 from daglings.findings.analysis.run import Analysis
 from daglings.findings.evidence import Turn
 from daglings.findings.rule import Hits, rule
+from daglings.record import TaskRun
 
 _BRANCHING = "BranchMixIn"
+_JOIN_FIX = 'Give it `trigger_rule="none_failed_min_one_success"`.'
 
 
 @rule("task", "A task starts before the one upstream of it, on some runs", severity="warning")
@@ -30,9 +31,40 @@ def always_does_not_wait(analysis: Analysis, turn: Turn) -> Hits:
     )
 
 
+def _choices(analysis: Analysis, fork: Turn) -> set[str]:
+    """The ids that a branch which was only rendered can return, if it always returns one that is written out."""
+    found = {text_of(value) or "" for value in analysis.code.returned(analysis.unexecuted_function(fork))}
+    return found if found <= {*fork.task.downstream} else set()
+
+
+def _skipped_by(analysis: Analysis, fork: TaskRun, choice: str) -> set[str]:
+    """The branches that do not follow from a choice, and each later task that needs one of them to succeed."""
+    found = [name for name in fork.downstream if choice not in (name, *analysis.upstream(name))]
+    for name in found:
+        later = (analysis.tasks[one] for one in analysis.tasks[name].downstream if one not in found)
+        found += [one.task_id for one in later if one.settings.get("trigger_rule") == "all_success"]
+    return set(found)
+
+
+def _joins_that_never_run(analysis: Analysis) -> Hits:
+    for fork in (turn for turn in analysis.turn_of.values() if _BRANCHING in turn.task.lineage):
+        if len(choices := _choices(analysis, fork)) < 2:
+            continue
+        never = set.intersection(*(_skipped_by(analysis, fork.task, choice) for choice in choices))
+        for join in (analysis.tasks[name] for name in sorted(never)):
+            if never.isdisjoint(join.upstream) and join.task_id not in fork.task.downstream:
+                yield (
+                    join.place,
+                    f"`{fork.task.task_id}` follows one branch, and skips the others. `{join.task_id}` needs more "
+                    "than one of them to succeed, so it is always skipped.",
+                    _JOIN_FIX,
+                )
+
+
 @rule("run", "The task that joins the branches is always skipped")
 def join_skipped(analysis: Analysis, turn: Turn) -> Hits:
     """By default a task needs all its parents to succeed, and a branch skips some of them."""
+    yield from _joins_that_never_run(analysis)
     forks = (
         task for task in analysis.tasks.values() if _BRANCHING in task.lineage and task.state == "success"
     )
@@ -56,14 +88,14 @@ def join_skipped(analysis: Analysis, turn: Turn) -> Hits:
                     join.place,
                     f"`{fork.task_id}` chose the branch with `{taken[0]}`, and so skipped `{left[0]}`. "
                     f"`{join.task_id}` needs both to succeed, and was skipped too.",
-                    'Give it `trigger_rule="none_failed_min_one_success"`.',
+                    _JOIN_FIX,
                 )
 
 
 @rule("run", "A task with `none_failed` or `all_done` is skipped", severity="warning", blames_inputs=True)
 def short_circuit_ignores_rule(analysis: Analysis, turn: Turn) -> Hits:
     """By default a short circuit skips every task after it, whatever that task's trigger rule is."""
-    if any(word.arg == "ignore_downstream_trigger_rules" for word in analysis.code.all(ast.keyword)):
+    if analysis.code.keywords("ignore_downstream_trigger_rules"):
         return
     for stop in analysis.tasks.values():
         if "ShortCircuitOperator" not in stop.lineage or stop.state != "success" or stop.result:
@@ -89,7 +121,7 @@ def date_outside_dag(analysis: Analysis, turn: Turn) -> Hits:
     end = run.settings.get("end_date")
     too_late = end and datetime.fromisoformat(end).astimezone(UTC) < run.date
     name, side = ("end_date", "after") if too_late else ("start_date", "before")
-    given = next((word for word in analysis.code.all(ast.keyword) if word.arg == name), None)
+    given = next(iter(analysis.code.keywords(name)), None)
     yield (
         analysis.code.place(given) or analysis.place_of(turn, name),
         f"The logical date, {run.date:%Y-%m-%d}, is {side} `{name}`. Airflow ran no task, and marked the run as a success.",
@@ -113,6 +145,11 @@ def operator_outside_dag(analysis: Analysis, turn: Turn) -> Hits:
             )
 
 
+def _failed_before(analysis: Analysis, task: TaskRun) -> str | None:
+    failed = (name for name in analysis.upstream(task.task_id) if analysis.tasks[name].state == "failed")
+    return min(failed, default=None)
+
+
 @rule("task", "A task failed, and the run succeeds", blames_inputs=True)
 def failure_hidden_by_last_task(analysis: Analysis, turn: Turn) -> Hits:
     """A run takes its state from its last tasks, and this one runs whatever happened before it."""
@@ -123,9 +160,7 @@ def failure_hidden_by_last_task(analysis: Analysis, turn: Turn) -> Hits:
         or rule not in ("all_done", "one_failed", "all_failed")
     ):
         return
-    for failed in [
-        name for name in sorted(analysis.upstream(task.task_id)) if analysis.tasks[name].state == "failed"
-    ][:1]:
+    if failed := _failed_before(analysis, task):
         yield (
             analysis.argument_place(task, "trigger_rule"),
             f"`{failed}` failed, but the run succeeded. Only the last tasks decide a run's state, and `{task.task_id}` ran "
@@ -141,34 +176,12 @@ def failure_hidden_by_teardown(analysis: Analysis, turn: Turn) -> Hits:
     task = turn.task
     if analysis.run.state != "success" or task.settings.get("trigger_rule") != "all_done_setup_success":
         return
-    failed = sorted(
-        name for name in analysis.upstream(task.task_id) if analysis.tasks[name].state == "failed"
-    )
-    given = [word for word in analysis.code.all(ast.keyword) if word.arg == "on_failure_fail_dagrun"]
+    failed = _failed_before(analysis, task)
+    given = analysis.code.keywords("on_failure_fail_dagrun")
     if failed and len(given) == 1 and getattr(given[0].value, "value", None) is True:
         yield (
             analysis.code.place(given[0]),
-            f"`{failed[0]}` failed, but the run succeeded. With `on_failure_fail_dagrun=True`, the run took its "
+            f"`{failed}` failed, but the run succeeded. With `on_failure_fail_dagrun=True`, the run took its "
             f"state from the teardown `{task.task_id}`.",
-            f"Add a last task that is not a teardown, and that needs `{failed[0]}` to succeed.",
+            f"Add a last task that is not a teardown, and that needs `{failed}` to succeed.",
         )
-
-
-@rule("task", "A program that Python started fails, and the task succeeds")
-def exit_code_ignored(analysis: Analysis, turn: Turn) -> Hits:
-    """`subprocess.run` and `os.system` do not raise when the program fails."""
-    if turn.task.state != "success" or turn.shell:
-        return
-    if not re.search("No such file|not found|Permission denied|Traceback", "\n".join(turn.task.output)):
-        return
-    for statement in inside(analysis.function(turn), ast.Expr):
-        is_checked = any(word.arg == "check" for word in getattr(statement.value, "keywords", ()))
-        if (
-            analysis.scopes.qualified(statement.value) in ("subprocess.run", "subprocess.call", "os.system")
-            and not is_checked
-        ):
-            yield (
-                analysis.code.place(statement),
-                "This program reported an error, but nothing looks at its exit code, so the task succeeded.",
-                "Use `subprocess.run(..., check=True)`.",
-            )

@@ -4,8 +4,10 @@ import ast
 import re
 
 from daglings.findings.analysis import jinja
-from daglings.findings.analysis.python import mentioned, parameters
+from daglings.findings.analysis.names import removed_advice
+from daglings.findings.analysis.python import mentioned, parameters, texts_in
 from daglings.findings.analysis.run import Analysis
+from daglings.findings.analysis.unexecuted import context_keys
 from daglings.findings.evidence import Turn
 from daglings.findings.rule import Hits, rule
 from daglings.linting import lint
@@ -72,7 +74,7 @@ def _suspect_files(analysis: Analysis) -> set[str]:
         ),
         *(node for node, text in code.strings.items() if text in jinja.REMOVED_NAMES),
         *(node for node in code.all(ast.arg) if node.arg in jinja.REMOVED_NAMES),
-        *(node for node in code.all(ast.keyword) if node.arg in _REPLACEMENTS),
+        *code.keywords(*_REPLACEMENTS, "default_var"),
     ]
     return {*(site.file for site in sites if site), *map(code.file, signs)} & analysis.evidence.modules.keys()
 
@@ -116,10 +118,22 @@ def _reports(analysis: Analysis, still_working: bool) -> Hits:
             yield place, _plainer(message), own_advice or _plainer(advice or _NO_ADVICE)
 
 
+def _removed_names_in_callbacks(analysis: Analysis) -> Hits:
+    """ruff looks for these only in tasks."""
+    functions = (analysis.scopes.function(callback) for _, callback in analysis.callbacks)
+    for function in dict.fromkeys(filter(None, functions)):
+        for node, name in context_keys(analysis, function, next(iter(parameters(function)), None)).items():
+            # Code for both versions of Airflow tries one name with `get`, and then the other.
+            is_needed = isinstance(node, ast.Subscript) or jinja.DATED_NAMES.isdisjoint(texts_in(function))
+            if name in jinja.REMOVED_NAMES and is_needed:
+                yield analysis.code.place(node), *removed_advice(name), "callbacks"
+
+
 @rule("run", "`No module named 'airflow.operators.dummy'`, or `schedule_interval` is refused")
 def airflow_2_leftover(analysis: Analysis, turn: Turn) -> Hits:
     """The name was removed in Airflow 3, or no longer has any effect."""
-    return _reports(analysis, still_working=False)
+    yield from _removed_names_in_callbacks(analysis)
+    yield from _reports(analysis, still_working=False)
 
 
 @rule("run", "A deprecation warning", severity="warning")

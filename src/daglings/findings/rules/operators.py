@@ -5,7 +5,15 @@ import re
 from collections.abc import Iterator
 
 from daglings.findings.analysis import jinja
-from daglings.findings.analysis.python import inside, is_operator, last_name, mentioned, parameters, texts_in
+from daglings.findings.analysis.python import (
+    calls_to,
+    inside,
+    is_operator,
+    last_name,
+    mentioned,
+    parameters,
+    texts_in,
+)
 from daglings.findings.analysis.run import Analysis, class_name, listing
 from daglings.findings.evidence import Turn
 from daglings.findings.rule import Hits, rule
@@ -26,15 +34,13 @@ def _constructors(analysis: Analysis) -> Iterator[tuple[str, ast.FunctionDef]]:
             yield from ((name, node) for node in own if node.name == "__init__")
 
 
-def _parent_calls(constructor: ast.FunctionDef) -> list[ast.Call]:
-    return [call for call in inside(constructor, ast.Call) if last_name(call) == "__init__"]
-
-
 @rule("run", "The run succeeds, and your operator's task is not in it")
 def no_super_init(analysis: Analysis, turn: Turn) -> Hits:
     """`__init__` never calls `super().__init__`, which is what makes the object a task."""
     for name, constructor in _constructors(analysis):
-        if not _parent_calls(constructor) and not any(name in task.lineage for task in analysis.run.tasks):
+        if not calls_to(constructor, "__init__") and not any(
+            name in task.lineage for task in analysis.run.tasks
+        ):
             yield (
                 analysis.code.place(constructor),
                 f"`{name}.__init__` never calls `super().__init__`, so it gets no task id and joins no DAG.",
@@ -62,7 +68,7 @@ def init_without_kwargs(analysis: Analysis, turn: Turn) -> Hits:
 def kwargs_not_passed_on(analysis: Analysis, turn: Turn) -> Hits:
     """`__init__` takes `**kwargs` and does not pass them to its parent."""
     for name, constructor in _constructors(analysis):
-        kwargs, calls = constructor.args.kwarg, _parent_calls(constructor)
+        kwargs, calls = constructor.args.kwarg, calls_to(constructor, "__init__")
         if kwargs and calls and all(word.arg for call in calls for word in call.keywords):
             yield (
                 analysis.code.place(calls[0]),
@@ -155,7 +161,7 @@ def operator_inside_task(analysis: Analysis, turn: Turn) -> Hits:
                 f"Call it in the DAG's body and pass its result in, or remove `@task` from `{called.name}`.",
             )
         if is_operator(name := last_name(call)) and any(word.arg == "task_id" for word in call.keywords):
-            run_by_hand = any(last_name(other) in ("execute", "poke") for other in inside(function, ast.Call))
+            run_by_hand = calls_to(function, "execute", "poke")
             if not run_by_hand or any(map(jinja.tags, texts_in(call))):
                 effect = "never renders its templates" if run_by_hand else "never runs it"
                 yield (

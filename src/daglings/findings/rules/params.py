@@ -8,6 +8,7 @@ from daglings.findings.analysis.data_flow import expression_for, pasted
 from daglings.findings.analysis.names import closest
 from daglings.findings.analysis.python import inside, key_read, last_name, text_of
 from daglings.findings.analysis.run import Analysis, listing
+from daglings.findings.analysis.unexecuted import context_uses
 from daglings.findings.evidence import Turn
 from daglings.findings.rule import Hits, rule
 from daglings.record import Place
@@ -31,9 +32,27 @@ def _missing_key(analysis: Analysis, turn: Turn) -> tuple[str, str]:
     return next((read for read in reads if repr(read[1]) == turn.failure.message), ("", ""))
 
 
-@rule("failure", "`'dict object' has no attribute ...`, on `params` or `dag_run.conf`")
+def _slip_advice(name: str, meant: str) -> tuple[str, str]:
+    return f"There is no param called `{name}`, but there is `{meant}`.", "Use the same name in both places."
+
+
+def _misspelt_in_function(analysis: Analysis, turn: Turn) -> Hits:
+    """A run's conf can add any name to `params`, so only one that is close to a declared name is a sure mistake."""
+    parents = [analysis.code.parent(use) for use in context_uses(analysis, turn, "params")]
+    reads = [(text_of(up.slice), up) for up in parents if isinstance(up, ast.Subscript)]
+    unused = turn.params.keys() - {name for name, _ in reads}
+    known = {*turn.params, *(name for name, node in reads if isinstance(node.ctx, ast.Store))}
+    for name, node in reads:
+        if name and name not in known and (meant := closest(name, unused, 0.82)):
+            yield analysis.code.place(node), *_slip_advice(name, meant)
+
+
+@rule("failure", "`'dict object' has no attribute ...`, on `params` or `dag_run.conf`", is_predictable=True)
 def param_not_found(analysis: Analysis, turn: Turn) -> Hits:
     """The name is misspelt or not declared, or `dag_run.conf` is read for a param's default."""
+    if not turn.failure.type:
+        yield from _misspelt_in_function(analysis, turn) if turn.params else ()
+        return
     owner, name = _missing_key(analysis, turn)
     if owner not in ("params", "dag_run.conf"):
         return
@@ -63,10 +82,7 @@ def param_not_found(analysis: Analysis, turn: Turn) -> Hits:
         message = f"`{name}` is not in `{owner}`. It is a separate name in the context."
         fix = f"Write just `{name}`." if turn.failure.type != "KeyError" else "Take it from the context."
     elif meant := closest(name, turn.params):
-        message, fix = (
-            f"There is no param called `{name}`, but there is `{meant}`.",
-            "Use the same name in both places.",
-        )
+        message, fix = _slip_advice(name, meant)
     elif analysis.evidence.graded and owner != "params":
         return
     else:

@@ -6,7 +6,15 @@ from itertools import pairwise
 
 from daglings.findings.analysis import jinja
 from daglings.findings.analysis.data_flow import with_aliases
-from daglings.findings.analysis.python import Code, inside, is_operator, last_name, parameters, text_of
+from daglings.findings.analysis.python import (
+    Code,
+    calls_to,
+    inside,
+    is_operator,
+    last_name,
+    parameters,
+    text_of,
+)
 from daglings.findings.analysis.run import Analysis
 from daglings.findings.evidence import Turn
 from daglings.findings.rule import Hits, rule
@@ -25,7 +33,7 @@ _TOO_EARLY_FIX = "Do the work inside the braces, with a filter or a macro, or in
 def _shapes_the_dag(analysis: Analysis, statement: ast.AST | None) -> bool:
     """Whether what a statement fetches decides which tasks there are, or is a setting that is never rendered."""
     code = analysis.code
-    pending: list[ast.AST] = [call for call in inside(statement, ast.Call) if last_name(call) == "get"]
+    pending: list[ast.AST] = [*calls_to(statement, "get")]
     for node in pending:
         for inner, outer in pairwise([node, *code.ancestors(node)]):
             if isinstance(outer, ast.Assign):
@@ -119,15 +127,13 @@ def run_value_at_parse_time(analysis: Analysis, turn: Turn) -> Hits:
 @rule("run", "Every run, even a rerun of an old date, uses today's date")
 def clock_read_at_parse_time(analysis: Analysis, turn: Turn) -> Hits:
     """`datetime.now()` in a template field is computed at each parse, and is not the date of the run."""
-    for task in (
-        analysis.tasks.values()
-        if any(node.attr in _CLOCKS for node in analysis.code.all(ast.Attribute))
-        else ()
-    ):
+    if not any(node.attr in _CLOCKS for node in analysis.code.all(ast.Attribute)):
+        return
+    for task in analysis.tasks.values():
         given = (analysis.code.argument(task.place, field) for field in task.templates)
-        for value in (value for word in given for value in analysis.code.values_of(word)):
-            for call in () if inside(value, ast.Lambda) else inside(value, ast.Call):
-                if last_name(call) in _CLOCKS and not analysis.is_in_a_task(call):
+        for value in (value for word in given for value in analysis.scopes.values_of(word)):
+            for call in () if inside(value, ast.Lambda) else calls_to(value, *_CLOCKS):
+                if not analysis.is_in_a_task(call):
                     yield (
                         analysis.code.place(call),
                         f"`{ast.unparse(call)}` is the time at which the file is parsed. `{task.task_id}` gets "
@@ -167,7 +173,8 @@ def params_read_at_parse_time(analysis: Analysis, turn: Turn) -> Hits:
     for node in _param_objects(analysis):
         up = code.parent(node)
         if (
-            isinstance(up, ast.FormattedValue | ast.BinOp | ast.If | ast.IfExp)
+            isinstance(up, ast.FormattedValue | ast.BinOp)
+            or getattr(up, "test", None) is node
             or _is_worked_on(code, node, "")
             or getattr(up, "arg", None) in ("retries", "task_id", "pool")
         ):
@@ -260,7 +267,7 @@ def python_on_template(analysis: Analysis, turn: Turn) -> Hits:
 
 def _literal_passed(analysis: Analysis, turn: Turn, tag: str) -> Place | None:
     """The literal in the statement that failed, or the one that is given to a call of a `python_callable`."""
-    called = (word.value for word in analysis.code.all(ast.keyword) if word.arg == "python_callable")
+    called = (word.value for word in analysis.code.keywords("python_callable"))
     holders = [analysis.code.statement(analysis.failure_place(turn)), *called]
     literals = (node for holder in holders for node in inside(holder, ast.Constant))
     return next((analysis.line_in(node, tag) for node in literals if tag in (text_of(node) or "")), None)
@@ -272,7 +279,7 @@ def template_in_a_setting(analysis: Analysis, turn: Turn) -> Hits:
     statement = analysis.code.statement(analysis.failure_place(turn)) if turn.failure.type else None
     for word in inside(statement, ast.keyword):
         tags = [
-            tag for value in analysis.code.values_of(word.value) for tag in jinja.tags(text_of(value) or "")
+            tag for value in analysis.scopes.values_of(word.value) for tag in jinja.tags(text_of(value) or "")
         ]
         if tags and re.search(rf"\b{word.arg}\b.*(must|should)", turn.failure.message):
             yield (

@@ -1,20 +1,26 @@
 """Names and imports that Python does not find."""
 
 import ast
+import builtins
 import pkgutil
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from daglings.findings.analysis import imports
 from daglings.findings.analysis.names import closest
-from daglings.findings.analysis.python import Function, inside, last_name
+from daglings.findings.analysis.python import Function, text_of
 from daglings.findings.analysis.run import Analysis
+from daglings.findings.analysis.unexecuted import names_read, runs_in_another_python, undefined_names
 from daglings.findings.analysis.values import as_dict, members
 from daglings.findings.evidence import Turn
 from daglings.findings.rule import Hits, rule
 
 _CONSTANTS = {"true": "True", "false": "False", "null": "None", "none": "None"}
+# The script in which Airflow runs a function in another Python defines these for itself.
+_IN_SUBPROCESS = {*vars(builtins), "os", "sys", "types", "pickle", "dill", "cloudpickle"}
+_IN_SUBPROCESS |= {"virtualenv_string_args"}
 
 
 def _name_advice(analysis: Analysis, turn: Turn, node: ast.Name) -> tuple[str, str] | None:
@@ -40,14 +46,12 @@ def _name_advice(analysis: Analysis, turn: Turn, node: ast.Name) -> tuple[str, s
         return f"`{name}` gets its value on line {line}, which has not run yet.", "Move that above this line."
     if line_to_add := imports.import_line(name, up.attr if isinstance(up, ast.Attribute) else ""):
         return f"`{name}` is used, but this file never imports it.", f"Add `{line_to_add}` at the top."
-    if meant := closest(name, turn.failure.names or (), 0.8):
+    if meant := closest(name, turn.failure.names or scopes.visible(node), 0.8):
         return (
             f"Nothing is called `{name}` here, but there is `{meant}`.",
             "Use the same name in both places.",
         )
-    if any(
-        word.arg == "task_id" and getattr(word.value, "value", None) == name for word in code.all(ast.keyword)
-    ):
+    if any(text_of(word.value) == name for word in code.keywords("task_id")):
         return (
             f"`{name}` is a task's id, and no Python variable holds that task.",
             f"Assign the task: `{name} = ...`.",
@@ -67,10 +71,13 @@ def _name_advice(analysis: Analysis, turn: Turn, node: ast.Name) -> tuple[str, s
     return None
 
 
-@rule("failure", "`NameError: name ... is not defined`", is_general=True)
+@rule("failure", "`NameError: name ... is not defined`", is_general=True, is_predictable=True)
 def undefined_python_name(analysis: Analysis, turn: Turn) -> Hits:
     """The name is misspelt, is not imported, lacks `self.`, or belongs to another function."""
     failure = analysis.diagnosis(turn)
+    for node in undefined_names(analysis, turn):
+        general = f"Nothing in this file defines or imports `{node.id}`.", "Import it, or correct its name."
+        yield analysis.code.place(node), *(_name_advice(analysis, turn, node) or general)
     if turn.failure.type == "NameError" and not failure.in_template:
         for node in failure.suspects(ast.Name):
             if f"'{node.id}'" in turn.failure.message and (advice := _name_advice(analysis, turn, node)):
@@ -127,20 +134,33 @@ def wrong_import(analysis: Analysis, turn: Turn) -> Hits:
         )
 
 
-@rule("failure", "`name ... is not defined`, in a task with its own Python or virtual environment")
+def _globals_read(analysis: Analysis, function: Function) -> Iterator[ast.Name]:
+    """The names that a function's body takes from the file around it."""
+    for node in names_read(analysis.code, function):
+        bindings = analysis.scopes.bindings(node.id, node)
+        if bindings and function not in (*bindings, *analysis.code.ancestors(bindings[0])):
+            yield node
+
+
+@rule(
+    "failure",
+    "`name ... is not defined`, in a task with its own Python or virtual environment",
+    is_predictable=True,
+)
 def name_not_in_subprocess(analysis: Analysis, turn: Turn) -> Hits:
     """Only the function's own source goes to the other Python, without the file's imports and globals."""
     found = re.search(r"name '(\w+)' is not defined", turn.failure.message)
-    if not found or turn.failure.site or not (function := analysis.function(turn)):
+    is_predicted = turn.is_only_rendered and runs_in_another_python(turn)
+    if not (found or is_predicted) or turn.failure.site or not (function := analysis.function(turn)):
         return
-    for node in (node for line in function.body for node in inside(line, ast.Name) if node.id == found[1]):
-        if outside := analysis.scopes.bindings(node.id, node):
+    for node in _globals_read(analysis, function):
+        if node.id == found[1] if found else node.id not in _IN_SUBPROCESS:
             yield (
                 analysis.code.place(node),
-                f"`{function.name}` runs in another Python, which gets only its source. `{last_name(node)}` is "
+                f"`{function.name}` runs in another Python, which gets only its source. `{node.id}` is "
                 "defined outside it.",
                 "Import it inside the function."
-                if isinstance(outside[0], ast.alias)
+                if isinstance(analysis.scopes.bindings(node.id, node)[0], ast.alias)
                 else "Pass it in as an argument, or define it inside the function.",
             )
             return

@@ -8,11 +8,14 @@ from pathlib import Path, PurePath
 from types import ModuleType
 from typing import Any
 
-from daglings.findings.analysis.operations import Operation
+from daglings.findings.analysis import jinja
+from daglings.findings.analysis.operations import Operand, Operation
 from daglings.findings.analysis.origins import origin_of
 from daglings.findings.analysis.python import last_name
 from daglings.findings.analysis.run import Analysis, listing
+from daglings.findings.analysis.unexecuted import context_uses
 from daglings.findings.analysis.values import (
+    Unknown,
     as_dict,
     attribute,
     class_noun,
@@ -37,6 +40,7 @@ _EFFECTS = {
     "dict": "and this needs a dict",
 }
 _PENDULUM = ("add", "subtract", "format", "start_of", "end_of", "in_timezone")
+_DATE_FIX = "Work on `logical_date`, or convert the text with `datetime.fromisoformat(...)`."
 _ROWS = "Get its rows first, with `.fetchall()` or `.fetchone()`."
 _AT_RUN_TIME = "A param has a value only in a run. Pass it to a task as an argument, or read `params` there."
 # By the class of the value, whatever was done with it.
@@ -63,7 +67,7 @@ def _text_fix(operation: Operation, in_template: bool) -> tuple[str, str | None]
                 "Work on `logical_date`, and format it last with `| ds`. Or use `macros.ds_add(ds, days)`.",
                 "dates",
             )
-        return "Work on `logical_date`, or convert the text with `datetime.fromisoformat(...)`.", "dates"
+        return _DATE_FIX, "dates"
     if last_name(node) == "extra":
         return "Use `extra_dejson`, which is the same JSON as a dict.", "connections"
     if text.startswith(("{", "[")) or (not text and use in ("index", "dict")):
@@ -200,10 +204,29 @@ def _is_about_text(operation: Operation) -> bool:
     return is_a(operation.operand.value, str) and operation.use != "call" and not _is_joining(operation)
 
 
-@rule("failure", "`'str' object has no attribute ...`, or `can only concatenate str`", is_general=True)
+def _used_as_a_date(analysis: Analysis, use: ast.expr) -> Operation | None:
+    """What is done with a text such as `ds`, if only a date allows it."""
+    operand = Operand(use, Unknown(str))
+    match analysis.code.parent(use):
+        case ast.Attribute(attr=name) if not hasattr(str, name):
+            return Operation("attribute", operand, name)
+        case ast.BinOp(op=ast.Add() | ast.Sub() as sign, right=right) if last_name(right) == "timedelta":
+            return Operation("pair", operand, None, Operand(right, Unknown(timedelta)), sign)
+    return None
+
+
+@rule(
+    "failure",
+    "`'str' object has no attribute ...`, or `can only concatenate str`",
+    is_general=True,
+    is_predictable=True,
+)
 def text_not_object(analysis: Analysis, turn: Turn) -> Hits:
     """`ds`, a variable, a connection's `extra` and a Bash task's XCom are text, and not a date, a dict or a number."""
     failure = analysis.diagnosis(turn)
+    for use in context_uses(analysis, turn, *jinja.DATE_TEXTS):
+        if predicted := _used_as_a_date(analysis, use):
+            yield from _explained(analysis, turn, predicted, _DATE_FIX, "dates")
     if (operation := failure.operation) and _is_about_text(operation):
         yield from _explained(analysis, turn, operation, *_text_fix(operation, failure.in_template))
 

@@ -119,8 +119,7 @@ def repr_not_json(analysis: Analysis, turn: Turn) -> Hits:
                 yield (
                     analysis.place(turn, rendering.site(piece.line), written),
                     f"{analysis.show(written or 'The expression')} renders {noun(source.value)} as "
-                    "Python writes it, "
-                    "and that is not JSON.",
+                    "Python writes it, and that is not JSON.",
                     "Add the `tojson` filter at the end of the expression.",
                 )
 

@@ -56,16 +56,20 @@ def nothing_returned(analysis: Analysis, turn: Turn) -> Hits:
             )
 
 
-@rule("failure", "`Returned output was type ... expected dictionary for multiple_outputs`")
+@rule(
+    "failure", "`Returned output was type ... expected dictionary for multiple_outputs`", is_predictable=True
+)
 def multiple_outputs_needs_dict(analysis: Analysis, turn: Turn) -> Hits:
     """`multiple_outputs`, which a `-> dict` annotation also turns on, needs a dict whose keys are text."""
-    if "multiple_outputs" in turn.failure.message and not turn.failure.site:
-        returns = inside(analysis.function(turn), ast.Return)
+    is_split = turn.task.operator == "@task" and turn.task.settings.get("multiple_outputs")
+    given = analysis.code.returned(analysis.unexecuted_function(turn)) if is_split else []
+    sequences: list[ast.AST] = [one for one in given if isinstance(one, ast.Tuple | ast.List | ast.ListComp)]
+    if sequences or ("multiple_outputs" in turn.failure.message and not turn.failure.site):
+        returns = sequences or [*inside(analysis.function(turn), ast.Return)]
         yield (
             analysis.code.place(returns[-1]) if returns else turn.task.place,
             f"With `multiple_outputs`, each key of what `{turn.task.task_id}` returns becomes an "
-            "XCom's name. So it must "
-            "be a dict, with text for its keys.",
+            "XCom's name. So it must be a dict, with text for its keys.",
             "Return such a dict, or set `multiple_outputs=False`.",
         )
 

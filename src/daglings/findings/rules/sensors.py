@@ -42,14 +42,8 @@ def sensor_timeout_not_retried(analysis: Analysis, turn: Turn) -> Hits:
         return
     # A timeout of an hour or more is meant to be the whole wait, and retries beside it are for errors in a poke.
     if settings["timeout"] < 3600 and (not function or returns_a_value(function)):
-        decorated = [
-            word for one in getattr(function, "decorator_list", ()) for word in inside(one, ast.keyword)
-        ]
-        given = analysis.code.argument(turn.task.place, "retries") or next(
-            (word for word in decorated if word.arg == "retries"), None
-        )
         yield (
-            analysis.code.place(given) or turn.task.place,
+            analysis.code.place(analysis.task_argument(turn, "retries")) or turn.task.place,
             f"`{turn.task.task_id}` reached its timeout of {settings['timeout']:g} s and failed at once. A timeout "
             f"is never retried, so `retries={settings['retries']}` does not make the wait longer.",
             "Set `timeout` to the whole time that you will wait.",
@@ -95,15 +89,18 @@ def state_lost_on_reschedule(analysis: Analysis, turn: Turn) -> Hits:
 def sensor_always_true(analysis: Analysis, turn: Turn) -> Hits:
     """Any text, tuple or method counts as true, even `"False"`."""
     function = analysis.function(turn) if is_sensor(turn.task) else None
-    for node in inside(function, ast.Return) if function and function.name != "execute" else ():
-        match node.value:
+    for node in analysis.code.returned(function) if function and function.name != "execute" else ():
+        match node:
             case ast.Constant(value=str(text)) if text.lower() in ("false", "no", "0"):
                 message = "This returns text, and a sensor reads any text as true."
                 fix = "Return `False`, with no quotes."
             case ast.Tuple(elts=[_, *_]):
                 message = "This returns a tuple, and a sensor reads that as true, whatever is in it."
                 fix = "Return the condition alone, or `PokeReturnValue(is_done=..., xcom_value=...)`."
-            case ast.Attribute(attr="exists" | "is_file" | "is_dir" as name):
+            # Other classes have a property called `exists`.
+            case ast.Attribute(attr="exists" | "is_file" | "is_dir" as name) if "Path" in mentioned(
+                *analysis.scopes.values_of(node)
+            ):
                 message = f"`{name}` is not called, and a sensor reads the method itself as true."
                 fix = f"Write `{name}()`."
             case _:

@@ -65,14 +65,33 @@ def _wrong_type(analysis: Analysis, argument: Argument, found: Mismatch, in_temp
         yield place, message, _type_fix(found, value, in_template)
 
 
+def _refused_if_executed(turn: Turn) -> set[str]:
+    """The rendered fields of a type that Airflow's own operator cannot use."""
+    task = turn.task
+    command, env, op_kwargs = (task.templates.get(name) for name in ("bash_command", "env", "op_kwargs"))
+    is_bash, values = task.operator == "BashOperator", env.values() if isinstance(env, dict) else ()
+    is_refused = {
+        "bash_command": is_bash and isinstance(command, list | tuple),
+        "env": is_bash and any(isinstance(one, int | float) for one in values),
+        "op_kwargs": task.operator == "PythonOperator" and isinstance(op_kwargs, list | tuple),
+    }
+    return {name for name in is_refused if is_refused[name]}
+
+
 @rule(
     "failure",
     "`'tuple' object has no attribute 'endswith'`, or another error from deep inside Airflow",
     is_general=True,
+    is_predictable=True,
 )
 def wrong_type(analysis: Analysis, turn: Turn) -> Hits:
     """An argument does not have the type that Airflow declares for it."""
-    failure = analysis.diagnosis(turn)
+    failure, refused = (
+        analysis.diagnosis(turn),
+        _refused_if_executed(turn) if turn.is_only_rendered else set(),
+    )
+    if not turn.failure.type and not refused:
+        return
     is_about_types = (
         turn.failure.type in ("TypeError", "AttributeError") or "dictionary update" in turn.failure.message
     )
@@ -82,7 +101,8 @@ def wrong_type(analysis: Analysis, turn: Turn) -> Hits:
             wanted = call.parameters.get(argument.name or "")
             if not wanted or not wanted.namespace.get("__name__", "").startswith("airflow."):
                 continue
-            is_involved = is_about_types or was_entered or wanted.name in turn.failure.message
+            is_named = wanted.name in refused or wanted.name in turn.failure.message
+            is_involved = is_about_types or was_entered or is_named
             if is_involved and (found := signatures.mismatch(wanted, argument.value)):
                 yield from _wrong_type(analysis, argument, found, failure.in_template)
                 return
@@ -90,9 +110,10 @@ def wrong_type(analysis: Analysis, turn: Turn) -> Hits:
 
 def _text_for_many(analysis: Analysis) -> Hits:
     """Airflow accepts text for `outlets`, `inlets` and `tags`, and does not read it as assets or as a list."""
-    for word in analysis.code.all(ast.keyword):
+    for word in analysis.code.keywords("inlets", "outlets", "tags"):
         call = analysis.code.parent(word)
-        if word.arg not in ("inlets", "outlets", "tags") or not isinstance(call, ast.Call):
+        # A function of the user's may turn the names into assets.
+        if isinstance(call, ast.Call) and analysis.called_function(call):
             continue
         value, place = Evaluator(analysis.scopes)(word.value), analysis.code.place(word)
         if word.arg == "tags" and call in analysis.scopes.dag_calls and type(value) is str and "," in value:
@@ -182,7 +203,7 @@ def invalid_setting(analysis: Analysis, turn: Turn) -> Hits:
 def _unused_default_args(analysis: Analysis) -> Hits:
     """Airflow ignores a key of `default_args` that no operator takes: a misspelt one, or a setting of the DAG."""
     scopes, code = analysis.scopes, analysis.code
-    entries = [entry for word in scopes.dag_arguments("default_args") for entry in scopes.entries(word.value)]
+    entries = scopes.dag_entries("default_args")
     used = {name for task in analysis.run.tasks for name in (*task.settings, *task.templates)}
     if not analysis.run.tasks or all(name in used for name, _, _ in entries):
         return

@@ -32,7 +32,7 @@ def _outside_reads(turn: Turn) -> list[VariableRead]:
 def _printing(turn: Turn) -> list[SimpleCommand]:
     """In a task that was only rendered, the commands whose arguments would be its output."""
     found = turn.script.running("echo", "printf") if turn.is_only_rendered and turn.script else []
-    return [command for command in found if command.following != "|"]
+    return [command for command in found if command.following != "|" and not command.is_redirected]
 
 
 def _given(analysis: Analysis, turn: Turn) -> set[str]:
@@ -84,11 +84,17 @@ def env_replaces_environment(analysis: Analysis, turn: Turn) -> Hits:
             )
 
 
+def _is_expected_in_environment(analysis: Analysis, name: str) -> bool:
+    """Whether the Python code reads this environment variable too, so that the deployment may set it."""
+    holders = (analysis.code.parent(node) for node, text in analysis.code.strings.items() if text == name)
+    readers = (one.value if isinstance(one, ast.Subscript) else one for one in holders)
+    return any(analysis.scopes.qualified(one).startswith(("os.environ", "os.getenv")) for one in readers)
+
+
 def _unset_advice(analysis: Analysis, turn: Turn, name: str) -> tuple[str, str] | None:
     if meant := closest(name, _given(analysis, turn) | (turn.script.assigned if turn.script else set()), 0.8):
-        return f"There is `${meant}`.", f"Write `${meant}`." if not name.startswith(
-            meant
-        ) else f"Write `${{{meant}}}`, with braces to end the name."
+        braced = f"Write `${{{meant}}}`, with braces to end the name."
+        return f"There is `${meant}`.", braced if name.startswith(meant) else f"Write `${meant}`."
     if name in turn.params or name in turn.names & jinja.AIRFLOW_NAMES:
         return (
             "Airflow gives that name to Jinja, and not to the shell.",
@@ -121,6 +127,7 @@ def shell_variable_not_set(analysis: Analysis, turn: Turn) -> Hits:
         return
     for read in _outside_reads(turn):
         is_set = read.name in analysis.evidence.environment or read.name.startswith(("AIRFLOW_", "BASH"))
+        is_set = is_set or (turn.is_only_rendered and _is_expected_in_environment(analysis, read.name))
         if not is_set and read.name.isidentifier() and (advice := _unset_advice(analysis, turn, read.name)):
             yield (
                 analysis.command_place(turn, read.position, read.text),

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import deque
 
 from daglings.findings.analysis.data_flow import expression_for, origin, parts, pasted
 from daglings.findings.analysis.python import last_name, text_of, texts_in
@@ -12,10 +13,18 @@ from daglings.findings.rule import Hits, rule
 
 # What comes before a value, and not before the name of a table or a column.
 _BEFORE_A_VALUE = re.compile(r"([=<>]|\b(LIKE|BETWEEN|AND|DATE))\s*$|\b(VALUES|IN)\s*\([^()]*$", re.I)
+_STRING_OR_COMMENT = re.compile(r"""'[^'\n]*(')?|"[^"\n]*(")?|--[^\n]*|/\*.*?(?:(\*/)|\Z)""", re.S)
 _SENDING = ("execute", "executemany", "run", "get_records", "get_first", "sql")
 _SQL_START = re.compile(r"\s*(SELECT|INSERT|UPDATE|DELETE|WITH|CREATE)\b", re.I)
 _BIND = "Write a placeholder there, and give the value separately, in the query's parameters."
 _QUOTED_PLACEHOLDER = re.compile(r"'(\?|[$:]\w+|%s|%\(\w+\)s)'")
+
+
+def _open_at_end(sql: str) -> str:
+    """The quote, or the start of a comment, that the end of some SQL is inside. Empty if there is none."""
+    # A string counts only up to the end of its line, so that one stray quote cannot hide all that follows.
+    last = deque(_STRING_OR_COMMENT.finditer(sql), maxlen=1)
+    return next((one[0][0] for one in last if one.end() == len(sql) and not any(one.groups())), "")
 
 
 def _queries(turn: Turn) -> list[Rendering]:
@@ -28,11 +37,9 @@ def value_ran_as_sql(analysis: Analysis, turn: Turn) -> Hits:
     """A value is pasted between quotes, and has a quote of its own."""
     for query in _queries(turn):
         for start, piece in pasted(query):
-            before = query.result[:start].rpartition("\n")[2]
-            is_quoted = before.count("'") % 2 and "--" not in before
             if (
-                is_quoted
-                and "'" in piece.value.replace("''", "")
+                "'" in piece.value.replace("''", "")
+                and _open_at_end(query.result[:start]) == "'"
                 and (source := origin(analysis, turn, piece.value))
             ):
                 written = expression_for(query, piece)
@@ -46,13 +53,26 @@ def value_ran_as_sql(analysis: Analysis, turn: Turn) -> Hits:
                 break
 
 
-@rule("failure", "`Parameter/argument count mismatch`, or `Incorrect number of bindings`")
+def _is_given_text_for(turn: Turn, found: re.Match[str]) -> bool:
+    """Whether `parameters` has text for a named placeholder that is nowhere without its quotes."""
+    given = turn.task.rendered.get("parameters")
+    name = found[1].removeprefix("%(").removesuffix(")s").lstrip("$:")
+    is_always_quoted = found.string.count(found[0]) == found.string.count(found[1])
+    return isinstance(given, dict) and isinstance(given.get(name), str) and is_always_quoted
+
+
+@rule(
+    "failure", "`Parameter/argument count mismatch`, or `Incorrect number of bindings`", is_predictable=True
+)
 def placeholder_in_quotes(analysis: Analysis, turn: Turn) -> Hits:
     """In quotes, a placeholder is only text."""
-    if not re.search("count mismatch|excess parameters|number of bindings", turn.failure.message):
+    is_refused = re.search("count mismatch|excess parameters|number of bindings", turn.failure.message)
+    if not is_refused and not turn.is_only_rendered:
         return
     for query in _queries(turn):
         for found in _QUOTED_PLACEHOLDER.finditer(query.template):
+            if not is_refused and not _is_given_text_for(turn, found):
+                continue
             yield (
                 analysis.place(turn, query.site_at(found.start()), found[0]),
                 f"`{found[0]}` is in quotes, so the database reads it as text, and has nowhere to put the value.",
@@ -62,10 +82,11 @@ def placeholder_in_quotes(analysis: Analysis, turn: Turn) -> Hits:
 
 def _is_unquoted(before: str, value: object, error: str) -> bool:
     """Whether the database took some text for a sum, or for a column that it did not find."""
-    if not isinstance(value, str) or before.count("'") % 2 or not _BEFORE_A_VALUE.search(before[-200:]):
+    if not isinstance(value, str) or not _BEFORE_A_VALUE.search(before[-200:].rpartition("\n")[2]):
         return False
     is_column = re.search(rf'(column:?|at or near) "?{re.escape(value.partition(" ")[0])}\b', error, re.I)
-    return bool(re.match(r"\d{4}-\d\d\b", value) or (value[:1].isalpha() and is_column))
+    is_misread = re.match(r"\d{4}-\d\d\b", value) or (value[:1].isalpha() and is_column)
+    return bool(is_misread) and not _open_at_end(before)
 
 
 def _sent(analysis: Analysis, turn: Turn) -> list[ast.Call]:
@@ -81,7 +102,7 @@ def text_unquoted_in_sql(analysis: Analysis, turn: Turn) -> Hits:
     effect = "is pasted into the query with no quotes, so the database does not read it as text."
     for query in _queries(turn):
         for start, piece in pasted(query):
-            if _is_unquoted(query.result[:start].rpartition("\n")[2], piece.value, turn.failure.message):
+            if _is_unquoted(query.result[:start], piece.value, turn.failure.message):
                 written = expression_for(query, piece)
                 yield (
                     analysis.place(turn, query.site(piece.line), written),
@@ -124,7 +145,7 @@ def placeholders_do_not_fit(analysis: Analysis, turn: Turn) -> Hits:
     pattern = r"%(?:\((\w+)\))?s\b" if sign == "%" else rf"(?<![\w:'])[{sign}]([A-Za-z_]\w*)"
     places = {query.template: query for query in _queries(turn)}
     sent_texts = [
-        text for call in sent for value in analysis.code.values_of(call.args[0]) for text in texts_in(value)
+        text for call in sent for value in analysis.scopes.values_of(call.args[0]) for text in texts_in(value)
     ]
     quoted = [text for text in analysis.code.strings.values() if _SQL_START.match(text)]
     for found in filter(None, (re.search(pattern, text) for text in [*places, *sent_texts] or quoted)):

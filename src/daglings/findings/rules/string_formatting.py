@@ -5,7 +5,7 @@ import re
 
 from daglings.findings.analysis import jinja
 from daglings.findings.analysis.data_flow import task_text, unprotected_literal
-from daglings.findings.analysis.python import Code, inside, mentioned, text_of, texts_in
+from daglings.findings.analysis.python import Code, calls_to, inside, last_name, mentioned, text_of, texts_in
 from daglings.findings.analysis.run import Analysis
 from daglings.findings.evidence import Turn
 from daglings.findings.rule import Hits, rule
@@ -21,21 +21,28 @@ def _single_braced(text: str) -> list[re.Match[str]]:
     return [match for match in found if match[2] in jinja.AIRFLOW_NAMES and jinja.is_for_airflow(match[1])]
 
 
-def _formatted(code: Code) -> dict[ast.expr, str]:
+def _formatted(analysis: Analysis) -> dict[ast.expr, str]:
     """The strings in which Python interprets braces, each with the kind of formatting."""
+    code = analysis.code
     found: dict[ast.expr, str] = dict.fromkeys(code.all(ast.JoinedStr), "The f-string")
     methods = (node for node in code.all(ast.Attribute) if node.attr in ("format", "format_map"))
-    subjects = (subject for method in methods for subject in code.values_of(method.value))
+    subjects = (subject for method in methods for subject in analysis.scopes.values_of(method.value))
     return found | {node: "`.format()`" for subject in subjects for node in inside(subject, ast.Constant)}
 
 
-def _is_plain(code: Code, node: ast.Constant) -> bool:
-    return node not in _formatted(code) and not isinstance(code.parent(node), ast.JoinedStr)
+def _is_plain(analysis: Analysis, node: ast.Constant) -> bool:
+    return node not in _formatted(analysis) and not isinstance(analysis.code.parent(node), ast.JoinedStr)
 
 
-def _formatting_source(code: Code, left: re.Match[str]) -> tuple[ast.expr, str] | None:
+def _is_filled_in_by_the_task(analysis: Analysis, turn: Turn, name: str) -> bool:
+    calls = [call for one in analysis.own_code(turn) for call in calls_to(one, "format", "format_map")]
+    given = {word.arg for call in calls for word in call.keywords}
+    return not given.isdisjoint((name, None)) or "format_map" in map(last_name, calls)
+
+
+def _formatting_source(analysis: Analysis, left: re.Match[str]) -> tuple[ast.expr, str] | None:
     """The string that Python reduced to single braces, and its kind of formatting."""
-    for node, reader in _formatted(code).items():
+    for node, reader in _formatted(analysis).items():
         # Python has already halved an f-string's braces, and has not halved those of a literal joined to it.
         starts = (start for part in texts_in(node) for start in re.findall(r"(?<!\{)\{+[^{}]+", part))
         halved = (start if isinstance(node, ast.JoinedStr) else start[1:] for start in starts)
@@ -48,8 +55,13 @@ def _formatting_source(code: Code, left: re.Match[str]) -> tuple[ast.expr, str] 
 def braces_eaten(analysis: Analysis, turn: Turn) -> Hits:
     """An f-string or `.format()` turned `{{` into `{`."""
     texts = [rendering.template for rendering in turn.renderings] + [held.text for held in turn.held]
+    if turn.task.operator == "@task.bash":
+        commands = analysis.code.returned(analysis.unexecuted_function(turn))
+        texts += [text for one in commands if isinstance(one, ast.JoinedStr) for text in texts_in(one)]
     for match in (match for text in [*texts, task_text(turn)] for match in _single_braced(text)):
-        if not (source := _formatting_source(analysis.code, match)):
+        if not (source := _formatting_source(analysis, match)):
+            continue
+        if match[0] not in task_text(turn) and _is_filled_in_by_the_task(analysis, turn, match[2]):
             continue
         node, reader = source
         expression = match[1].strip()
@@ -76,7 +88,7 @@ def single_braces(analysis: Analysis, turn: Turn) -> Hits:
         for match in _single_braced(rendering.template):
             node = analysis.literal(turn, match[0], rendering.template)
             # The task may fill it in for itself, so it has to have come out unchanged.
-            if node and _is_plain(analysis.code, node) and match[0] in task_text(turn):
+            if node and _is_plain(analysis, node) and match[0] in task_text(turn):
                 yield (
                     analysis.line_in(node, match[0]),
                     f"{analysis.show(match[0])} has single braces, so Jinja left it as text.",
@@ -88,7 +100,7 @@ def _unfilled(analysis: Analysis, node: ast.Constant, text: str) -> re.Match[str
     """The first placeholder in a plain string that names one of the user's values."""
     found = (one for one in _PLACEHOLDER.finditer(text) if analysis.scopes.bindings(one[1], node))
     first = next(found, None)
-    return first if first and _is_plain(analysis.code, node) else None
+    return first if first and _is_plain(analysis, node) else None
 
 
 @rule("run", "The output, or a request, has `{NAME}` and not the value of your Python name")
@@ -145,7 +157,9 @@ def formatting_met_jinja(analysis: Analysis, turn: Turn) -> Hits:
     operands = [
         node.left for node in inside(code.statement(place), ast.BinOp) if isinstance(node.op, ast.Mod)
     ]
-    has_tag = any("{%" in (text_of(value) or "") for operand in operands for value in code.values_of(operand))
+    has_tag = any(
+        "{%" in (text_of(value) or "") for operand in operands for value in analysis.scopes.values_of(operand)
+    )
     if failure.type == "SyntaxError" and "f-string" in failure.message and place:
         reader, place = "The f-string", _tag_in_broken_f_string(code, place)
     elif (

@@ -12,23 +12,13 @@ from daglings.findings.analysis.python import (
     is_operator,
     last_name,
     parameters,
+    returns_a_value,
     text_of,
 )
 from daglings.findings.analysis.run import Analysis, listing
 from daglings.findings.evidence import Turn
 from daglings.findings.rule import Hits, rule
 from daglings.linting import lint
-
-
-def _calls_named(analysis: Analysis, function: Function) -> list[ast.Name]:
-    """The reads of a function's name in the statements that then give the name to something else."""
-    assignments = analysis.code.assignments.get(function.name, ())
-    return [
-        node
-        for one in assignments
-        for node in inside(one, ast.Name)
-        if node in analysis.code.reads(function.name)
-    ]
 
 
 @rule("run", "A `@task` function is not in the graph, or `'_TaskDecorator' object has no attribute`")
@@ -58,10 +48,14 @@ def task_never_called(analysis: Analysis, turn: Turn) -> Hits:
             isinstance(up, ast.With) or scopes.decorator(up, "dag") for up in code.ancestors(function)
         )
         is_missed = analysis.run.dag_id and (in_dag or not analysis.run.tasks)
-        # A name alone on its line is a call that lacks its parentheses. In `load = load()`, the name has two meanings.
-        if is_missed and all(
-            isinstance(code.parent(use), ast.Expr) for use in (*uses, *_calls_named(analysis, function))
-        ):
+        # A name that is bound twice, as in `load = load()`, or that another file imports, may be this function.
+        possible = (
+            node
+            for node in code.reads(function.name)
+            if function in scopes.bindings(node.id, node) or code.file(node) != code.file(function)
+        )
+        # A name alone on its line is a call that lacks its parentheses.
+        if is_missed and all(isinstance(code.parent(use), ast.Expr) for use in possible):
             yield (
                 code.place(function),
                 f"`{function.name}` is never called, so the DAG has no such task.",
@@ -143,15 +137,40 @@ def _expand_mistake(analysis: Analysis, call: ast.Call, error: str) -> tuple[ast
     return given, f"The task has no argument called `{refused[2]}` to map over.", fix
 
 
-@rule("failure", "`expand() got an unexpected ...`, `unmappable return type`, or a list that is too long")
+def _function_mapped_over(analysis: Analysis, turn: Turn) -> Function | None:
+    """The function of a task that was only rendered, if its result is given to `expand`."""
+    function = analysis.unexecuted_function(turn) if turn.task.operator == "@task" else None
+    if not function or inside(function, ast.Yield):
+        return None
+    given = (
+        word.value
+        for call in analysis.code.all(ast.Call)
+        if last_name(call) == "expand"
+        for word in call.keywords
+    )
+    sources = (analysis.task_called(analysis.scopes.definition(one)) for one in given)
+    return function if function in sources else None
+
+
+@rule(
+    "failure",
+    "`expand() got an unexpected ...`, `unmappable return type`, or a list that is too long",
+    is_predictable=True,
+)
 def cannot_map(analysis: Analysis, turn: Turn) -> Hits:
     """`expand` takes named lists or dicts, of no more than `max_map_length` items."""
     failure, error, me = analysis.diagnosis(turn), turn.failure.message, turn.task.task_id
-    last_return = next(reversed(inside(analysis.function(turn), ast.Return)), None)
+    source = _function_mapped_over(analysis, turn)
+    texts = [one for one in analysis.code.returned(source) if text_of(one) or isinstance(one, ast.JoinedStr)]
+    last_return = next(reversed(texts or inside(analysis.function(turn), ast.Return)), None)
     returned, call = analysis.code.place(last_return) or turn.task.place, failure.node
-    if turn.failure.type == "UnmappableXComTypePushed":
+    if turn.failure.type == "UnmappableXComTypePushed" or texts:
         message = f"Another task is mapped over what `{me}` returns, and that is not a list or a dict."
         yield returned, message, "Return a list, with one item for each task."
+    elif turn.failure.type == "XComForMappingNotPushed" or (source and not returns_a_value(source)):
+        if (function := analysis.function(turn)) and turn.task.settings.get("do_xcom_push") is not False:
+            message = f"Another task is mapped over what `{me}` returns, and it returns nothing."
+            yield analysis.code.place(function), message, "Return a list. It may be empty."
     elif re.search("too large to map|unmappable_return_value_length|max_map_length", error):
         message = f"`{me}` returns more items than Airflow maps over: `max_map_length` is 1,024 by default."
         yield returned, message, "Return fewer and larger batches, or raise that setting."
@@ -163,11 +182,7 @@ def cannot_map(analysis: Analysis, turn: Turn) -> Hits:
 def loop_variable_bound_late(analysis: Analysis, turn: Turn) -> Hits:
     """A function reads a loop's variable when it runs, which is after the loop has ended."""
     code = analysis.code
-    given = (
-        analysis.scopes.definition(word.value)
-        for word in code.all(ast.keyword)
-        if word.arg == "python_callable"
-    )
+    given = (analysis.scopes.definition(word.value) for word in code.keywords("python_callable"))
     functions = [one for one in (*given, *analysis.task_functions) if isinstance(one, Function | ast.Lambda)]
     reads = {
         (code.place(node), node.id)

@@ -1,6 +1,7 @@
 """Code that works under `dag.test()`, but fails on a real worker, where each task is isolated."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from daglings.findings.analysis.python import Function, inside, last_name, mentioned, parameters
@@ -9,17 +10,26 @@ from daglings.findings.evidence import Turn
 from daglings.findings.rule import Hits, rule
 
 _CHANGERS = {"append", "extend", "add", "update", "insert", "setdefault"}
+# A worker refuses each of these calls.
+_OPENS_DATABASE = re.compile(
+    r"airflow\.(settings\.Session|utils\.(session|db)\.create_session|models\..*DagRun\.find)"
+)
 
 
 @rule("task", "On a real worker: `Direct database access via the ORM is not allowed`")
 def database_used_in_task(analysis: Analysis, turn: Turn) -> Hits:
-    """Airflow 3 does not let task code use its database, but `dag.test()` does not."""
-    if turn.database_use:
+    """A real Airflow 3 worker does not let task code use Airflow's database. `dag.test()` allows it."""
+    code, function = analysis.code, analysis.unexecuted_function(turn)
+    calls = (
+        one for one in inside(function, ast.Call) if _OPENS_DATABASE.fullmatch(analysis.scopes.qualified(one))
+    )
+    predicted = next((one for one in calls if function and code.always_runs(one, function)), None)
+    if site := turn.database_use or code.place(predicted):
         fix = "Ask through the context, as with `ti.get_dr_count(...)` or `ti.xcom_pull(...)`, or use the REST API."
-        for model in mentioned(*analysis.expressions(turn.database_use)) & {"Connection", "Variable"}:
+        for model in mentioned(*analysis.expressions(site)) & {"Connection", "Variable"}:
             fix = f"Import `{model}` from `airflow.sdk`, and call `{model}.get(...)`."
         yield (
-            analysis.place(turn, turn.database_use),
+            analysis.place(turn, site),
             f"`{turn.task.task_id}` queries Airflow's own database. That works under `dag.test()`, and a real "
             "Airflow 3 worker refuses it.",
             fix,
@@ -83,8 +93,7 @@ def state_shared_between_tasks(analysis: Analysis, turn: Turn) -> Hits:
                 yield (
                     analysis.code.place(name),
                     f"`{writer}` changes `{name.id}` for `{readers[name.id]}` to read. That works "
-                    "under `dag.test()`, "
-                    "but on a real worker each task has its own process.",
+                    "under `dag.test()`, but on a real worker each task has its own process.",
                     "Return the value, and pass it to the next task as an XCom.",
                 )
                 break

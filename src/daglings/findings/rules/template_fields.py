@@ -4,14 +4,25 @@ import ast
 from collections.abc import Iterator
 
 from daglings.findings.analysis import jinja
-from daglings.findings.analysis.data_flow import origin, parts, pasted, task_text, unprotected_literal
-from daglings.findings.analysis.python import inside, is_operator, last_name, text_of, texts_in
+from daglings.findings.analysis.data_flow import (
+    origin,
+    parts,
+    pasted,
+    task_text,
+    unprotected_literal,
+    with_aliases,
+)
+from daglings.findings.analysis.python import calls_to, inside, is_operator, last_name, text_of, texts_in
 from daglings.findings.analysis.run import Analysis, class_name, listing
 from daglings.findings.evidence import Held, Turn
 from daglings.findings.rule import Hits, rule
 from daglings.record import GRADER_DAG
 
 _MAPPED = "a mapped value"
+# Functions that use a string as it is: to print it, to send it, or as a path.
+_PLAIN_USERS = {"print", "info", "warning", "error", "get", "post", "put", "open", "Path", "run", "execute"}
+_PLAIN_USERS |= {"get_records", "get_first", "get_df", "get_pandas_df"}
+_PLAIN_USERS |= {"read_csv", "read_parquet", "to_csv", "to_parquet"}
 
 
 def _fields(turn: Turn) -> list[str]:
@@ -27,9 +38,8 @@ def _outside_fields(analysis: Analysis, turn: Turn) -> Iterator[tuple[Held, str]
     """The attributes that hold Jinja and are not template fields, unless the task may render them itself."""
     for held in turn.held:
         for tag in jinja.tags(held.text)[:1] if held.attribute not in _fields(turn) else ():
-            owners = [*analysis.code.lineage(class_name(turn.task)), analysis.function(turn)]
-            calls = (last_name(call) for owner in owners for call in inside(owner, ast.Call))
-            if tag in task_text(turn) or not any(name in jinja.RENDERERS for name in calls):
+            may_render = any(calls_to(one, *jinja.RENDERERS) for one in analysis.own_code(turn))
+            if tag in task_text(turn) or not may_render:
                 yield held, tag
 
 
@@ -190,10 +200,33 @@ def rendered_only_once(analysis: Analysis, turn: Turn) -> Hits:
             yield (
                 analysis.line_in(node, tag),
                 f"{analysis.show(tag)} is inside {'a param' if source else 'a value'}. Jinja renders "
-                "a field once, and "
-                "does not render the values that it pastes in.",
+                "a field once, and does not render the values that it pastes in.",
                 "Keep the value plain, and move the Jinja into the template field itself.",
             )
+
+
+def _is_used_as_text(analysis: Analysis, literal: ast.Constant) -> bool:
+    """Whether a string is only printed, sent or opened."""
+    code = analysis.code
+    parents = (code.parent(use) for use in with_aliases(analysis, [literal]))
+    users = [code.parent(up) if isinstance(up, ast.keyword) else up for up in parents]
+    users = [one for one in users if not (isinstance(one, ast.Assign) and type(one.targets[0]) is ast.Name)]
+    return bool(users) and all(
+        isinstance(one, ast.Call) and last_name(one) in _PLAIN_USERS and not analysis.called_function(one)
+        for one in users
+    )
+
+
+def _templates_used_as_text(analysis: Analysis, turn: Turn) -> Iterator[str]:
+    """The strings with Jinja in them that the function of a task that was only rendered would use as they are."""
+    for node in map(analysis.scopes.definition, inside(analysis.unexecuted_function(turn), ast.expr)):
+        if isinstance(node, ast.Constant) and (
+            tags := jinja.tags(text := analysis.code.strings.get(node, ""))
+        ):
+            # `var` is also a name in dbt's templates.
+            is_for_dbt = any("var" in jinja.names(tag) for tag in tags)
+            if not is_for_dbt and _is_used_as_text(analysis, node):
+                yield text
 
 
 @rule("task", "A Python task prints or returns `{{ ds }}`")
@@ -201,7 +234,8 @@ def jinja_in_python(analysis: Analysis, turn: Turn) -> Hits:
     """A string in a function's body is not a template field."""
     if "{{" not in analysis.literals or not (function := analysis.function(turn)):
         return
-    output = "\n".join([task_text(turn), *(lookup.name for lookup in turn.lookups)])
+    names = (lookup.name for lookup in turn.lookups)
+    output = "\n".join([task_text(turn), *names, *_templates_used_as_text(analysis, turn)])
     written = [tag for tag in jinja.tags("\n".join(texts_in(function))) if tag in analysis.written_text]
     for tag in dict.fromkeys([*jinja.tags(output), *written]):
         arrived = any(tag in held.text for held in turn.held) or tag in str(turn.params)
@@ -220,7 +254,7 @@ def jinja_in_python(analysis: Analysis, turn: Turn) -> Hits:
             yield (
                 analysis.line_in(node, tag),
                 f"{analysis.show(tag)} is in a string that Python code uses. Airflow renders only template fields, "
-                "so it stayed as text.",
+                f"so it {'stays' if turn.is_only_rendered else 'stayed'} as text.",
                 f"Take `{name}` from the context, as an argument of the function or as `context[{name!r}]`, "
                 "and use an f-string.",
             )

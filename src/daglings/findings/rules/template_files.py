@@ -119,7 +119,7 @@ def template_ext_missing(analysis: Analysis, turn: Turn) -> Hits:
         if rendering.result != name or not _FILE_NAME.fullmatch(name) or turn.shell:
             continue
         owner = class_name(turn.task)
-        used = mentioned(*analysis.code.lineage(owner), analysis.function(turn))
+        used = mentioned(*analysis.own_code(turn))
         is_sql = (
             name.endswith(".sql") and analysis.files_named(name) and used.isdisjoint({"open", "read_text"})
         )

@@ -72,7 +72,7 @@ def misspelt_setting(analysis: Analysis, turn: Turn) -> Hits:
 @rule("task", "`var.get('a')`, or `var.json.get('a.b', default)`, always gives the default")
 def path_as_variable_name(analysis: Analysis, turn: Turn) -> Hits:
     """`get` belongs after `var.value` or `var.json`. It takes a variable's name, and not a path into its JSON."""
-    for rendering in turn.renderings:
+    for rendering in (one for one in turn.renderings if "var" in one.template):
         for call in jinja.tree(rendering.template).find_all(nodes.Call):
             if jinja.path(call) == "var.get()" and call.args[:1] not in (
                 [nodes.Const("value")],

@@ -9,9 +9,17 @@ from jinja2 import nodes
 from daglings.findings.analysis import jinja
 from daglings.findings.analysis.data_flow import receivers, task_text
 from daglings.findings.analysis.names import closest
-from daglings.findings.analysis.python import inside, last_name, mentioned, returns_a_value, text_of, texts_in
+from daglings.findings.analysis.python import (
+    calls_to,
+    inside,
+    last_name,
+    mentioned,
+    returns_a_value,
+    text_of,
+    texts_in,
+)
 from daglings.findings.analysis.run import Analysis, is_sensor, listing
-from daglings.findings.analysis.values import from_json, is_known
+from daglings.findings.analysis.values import Evaluator, from_json, is_known
 from daglings.findings.evidence import Pull, Turn
 from daglings.findings.rule import Hits, rule
 from daglings.record import Place, TaskRun
@@ -40,19 +48,82 @@ def _expects_nothing(analysis: Analysis, pull: Pull) -> bool:
     return pull.has_default or is_guarded
 
 
-def _named_sources(turn: Turn) -> list[tuple[Pull, str]]:
-    return [(pull, name) for pull in turn.pulls for name in _ids(pull) if name != turn.task.task_id]
+def _pulls(analysis: Analysis, turn: Turn) -> list[Pull]:
+    """The task's pulls and, if it was only rendered, those that its function always makes with constant arguments."""
+    found, function = list(turn.pulls), analysis.unexecuted_function(turn)
+    for call in calls_to(function, "xcom_pull"):
+        written = dict(zip(["task_ids"], call.args, strict=False)) | {
+            word.arg: word.value for word in call.keywords
+        }
+        given = {name: Evaluator(analysis.scopes)(node) for name, node in written.items()}
+        ids, key = given.get("task_ids"), given.get("key", _RETURNED)
+        names = [key, *(ids if isinstance(ids, list | tuple) else [ids or ""])]
+        is_plain = not call.args[1:] and given.keys() <= {"task_ids", "key"} and {*map(type, names)} == {str}
+        # `BaseOperator.xcom_pull` in Airflow 2 took the context first.
+        is_on_ti = last_name(getattr(call.func, "value", None)) != "self"
+        if function and is_plain and is_on_ti and analysis.code.always_runs(call, function):
+            found.append(Pull(ids, key, False, None, analysis.code.place(call)))
+    return found
+
+
+def _named_sources(analysis: Analysis, turn: Turn) -> list[tuple[Pull, str]]:
+    return [
+        (pull, name) for pull in _pulls(analysis, turn) for name in _ids(pull) if name != turn.task.task_id
+    ]
+
+
+def _returned_keys(analysis: Analysis, source: Turn) -> set[str]:
+    """The keys of the dict that a task returned or, if it was only rendered, those written in its `return`."""
+    if not source.is_only_rendered:
+        return set(source.task.result) if isinstance(source.task.result, dict) else set()
+    values = analysis.code.returned(analysis.unexecuted_function(source))
+    return {key for value in values for key, _, _ in analysis.scopes.entries(value)}
+
+
+def _written_keys(analysis: Analysis, *roots: ast.AST) -> set[str | None]:
+    """The key of each `xcom_push` in some code. `None` stands for a key that only a run shows."""
+    calls = (call for root in roots for call in calls_to(root, "xcom_push"))
+    keys = (
+        next((word.value for word in call.keywords if word.arg == "key"), [*call.args, call][0])
+        for call in calls
+    )
+    return {text_of(analysis.scopes.definition(key)) for key in keys}
+
+
+def _pushed_keys(analysis: Analysis, source: Turn) -> set[str]:
+    if not source.is_only_rendered:
+        return set(source.task.xcom)
+    return set(filter(None, _written_keys(analysis, *analysis.own_code(source))))
+
+
+def _would_not_push(analysis: Analysis, source: Turn, key: str) -> bool:
+    """Whether a task that was only rendered is sure to push nothing under a key."""
+    task, function = source.task, analysis.unexecuted_function(source)
+    is_plain = function is not None and task.operator in ("@task", "PythonOperator")
+    if key == _RETURNED:
+        returns_nothing = function and not returns_a_value(function) and not inside(function, ast.Yield)
+        is_absent = task.settings.get("do_xcom_push") is False or (is_plain and returns_nothing)
+    else:
+        # A library may push any key, so there must be a sign of what was meant.
+        is_meant = key in _returned_keys(analysis, source) or closest(key, _pushed_keys(analysis, source))
+        is_absent = is_plain and bool(is_meant) and not task.settings.get("multiple_outputs")
+    if not is_absent or task.task_id in analysis.evidence.inputs.xcoms:
+        return False
+    # The task may hand its `ti` to any function or callback of the user's.
+    return _written_keys(analysis, *analysis.code.all(ast.Module)).isdisjoint((key, None))
 
 
 def _empty_pulls(analysis: Analysis, turn: Turn) -> Iterator[tuple[Pull, TaskRun]]:
     """The pulls that got nothing from a task that succeeded. A skip or a failure needs no explanation."""
-    for pull, name in _named_sources(turn):
-        source = analysis.turn_of[name].task if name in analysis.turn_of else None
-        is_empty = (
-            source and source.state == "success" and pull.key not in source.xcom and source.map_index < 0
-        )
-        if source and is_empty and not (pull.site and _expects_nothing(analysis, pull)):
-            yield pull, source
+    for pull, name in _named_sources(analysis, turn):
+        if not (source := analysis.turn_of.get(name)) or source.task.map_index >= 0:
+            continue
+        if turn.is_only_rendered:
+            is_empty = _would_not_push(analysis, source, pull.key)
+        else:
+            is_empty = source.task.state == "success" and pull.key not in source.task.xcom
+        if is_empty and not (pull.site and _expects_nothing(analysis, pull)):
+            yield pull, source.task
 
 
 def _pull_place(analysis: Analysis, turn: Turn, pull: Pull, fragment: str) -> Place | None:
@@ -70,14 +141,17 @@ def _pull_place(analysis: Analysis, turn: Turn, pull: Pull, fragment: str) -> Pl
 @rule("task", "`xcom_pull(key=...)` gives `None`")
 def pull_without_task_ids(analysis: Analysis, turn: Turn) -> Hits:
     """In Airflow 3, a pull with no `task_ids` looks only at the task that pulls."""
-    for pull in turn.pulls:
+    for pull in _pulls(analysis, turn):
         if (
             pull.task_ids is None
             and pull.result is None
             and pull.key not in turn.task.xcom.keys() - {_RETURNED}
         ):
             upstream = analysis.upstream(turn.task.task_id)
-            if turn.is_only_rendered and not _expects_nothing(analysis, pull):
+            own = _written_keys(analysis, *analysis.own_code(turn))
+            # A pull in a template comes before anything that the task itself pushes.
+            may_be_own = not (pull.site and pull.site.template) and own & {pull.key, None}
+            if turn.is_only_rendered and not may_be_own and not _expects_nothing(analysis, pull):
                 yield (
                     _pull_place(analysis, turn, pull, "xcom_pull"),
                     f"With no `task_ids`, this pull looks only at `{turn.task.task_id}` itself, and gives `None`.",
@@ -98,8 +172,10 @@ def pull_without_task_ids(analysis: Analysis, turn: Turn) -> Hits:
 @rule("task", "`xcom_pull(task_ids=...)` gives `None`")
 def pull_from_unknown_task(analysis: Analysis, turn: Turn) -> Hits:
     """No task has that id: it is misspelt, is a Python variable's name, or lacks its group's prefix."""
-    for pull, name in _named_sources(turn):
+    for pull, name in _named_sources(analysis, turn):
         if name in analysis.tasks or "{{" in name:
+            continue
+        if analysis.is_optional_task(name) and (turn.is_only_rendered or _expects_nothing(analysis, pull)):
             continue
         meant, why = analysis.task_meant(turn, name)
         message = f"No task has the id `{name}`, so this pull finds nothing.{why}"
@@ -113,7 +189,7 @@ def pull_without_dependency(analysis: Analysis, turn: Turn) -> Hits:
     me = turn.task.task_id
     if is_sensor(turn.task):
         return
-    for pull, name in _named_sources(turn):
+    for pull, name in _named_sources(analysis, turn):
         if (
             not pull.site
             or name not in analysis.tasks
@@ -140,9 +216,9 @@ def pull_without_dependency(analysis: Analysis, turn: Turn) -> Hits:
 def key_never_pushed(analysis: Analysis, turn: Turn) -> Hits:
     """The key is misspelt, or is inside a returned dict that was not split with `multiple_outputs`."""
     for pull, source in _empty_pulls(analysis, turn):
-        key, pushed = pull.key, source.xcom.keys()
+        key, pushed = pull.key, _pushed_keys(analysis, analysis.turn_of[source.task_id])
         place = _pull_place(analysis, turn, pull, key) if pull.site else analysis.place_of(turn, key)
-        if isinstance(source.result, dict) and key in source.result:
+        if key in _returned_keys(analysis, analysis.turn_of[source.task_id]):
             yield (
                 place if pull.site else analysis.turn_of[source.task_id].function or source.place,
                 f"`{source.task_id}` returns one dict, as one XCom. `{turn.task.task_id}` asks for an XCom with "
@@ -157,7 +233,8 @@ def key_never_pushed(analysis: Analysis, turn: Turn) -> Hits:
                 meant = closest(key, pushed) or min(pushed)
                 yield (
                     place,
-                    f"`{source.task_id}` pushed nothing under the key `{key}`. Its keys are: {listing(pushed)}.",
+                    f"`{source.task_id}` {'pushes' if turn.is_only_rendered else 'pushed'} nothing under the key "
+                    f"`{key}`. Its keys are: {listing(pushed)}.",
                     "Leave `key` out to get what it returned."
                     if meant == _RETURNED
                     else f"Ask for the key `{meant}`.",
@@ -168,7 +245,7 @@ def key_never_pushed(analysis: Analysis, turn: Turn) -> Hits:
 def nothing_pushed(analysis: Analysis, turn: Turn) -> Hits:
     """The upstream task returns nothing, or has `do_xcom_push=False`."""
     for pull, source in _empty_pulls(analysis, turn):
-        if source.xcom:
+        if source.xcom or (turn.is_only_rendered and pull.key != _RETURNED):
             continue
         function = analysis.function(analysis.turn_of[source.task_id])
         wanted = f"so `{turn.task.task_id}` gets `None` from it."
@@ -202,7 +279,7 @@ def nothing_pushed(analysis: Analysis, turn: Turn) -> Hits:
             and not returns_a_value(function)
             and "xcom_push" not in mentioned(function)
         ):
-            calls = [call for call in inside(function, ast.Call) if last_name(call) == "execute"]
+            calls = calls_to(function, "execute")
             yield (
                 analysis.code.place(calls[-1] if calls and function.name == "execute" else function),
                 f"`{function.name}` returns nothing, {wanted}",
@@ -213,7 +290,7 @@ def nothing_pushed(analysis: Analysis, turn: Turn) -> Hits:
 @rule("failure", "`'NoneType'` in an error, in the task that joins the branches")
 def result_of_skipped_task(analysis: Analysis, turn: Turn) -> Hits:
     """A task that was skipped pushed nothing, so its result is `None`."""
-    sources = (analysis.tasks.get(name) for _, name in _named_sources(turn))
+    sources = (analysis.tasks.get(name) for _, name in _named_sources(analysis, turn))
     skipped = [source.task_id for source in sources if source and source.state == "skipped"]
     if skipped and re.search(r"NoneType|'None'", turn.failure.message):
         yield (
