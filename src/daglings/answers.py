@@ -36,15 +36,17 @@ def check(
     An exam's result has no findings, unless the learner `wants_causes`.
     """
     if wants_causes or not exercise.is_exam:
-        return _check(workspace, exercise, on_verdict)
-    result = _check(workspace, exercise, lambda heading: None)
+        return _check(workspace, exercise, on_verdict, wants_cause=True)
+    result = _check(workspace, exercise, lambda heading: None, wants_cause=False)
     # Every failure gets the note, so that the note does not show whether a cause was found.
     if result.status == "failed" or (result.status == "passed" and result.findings):
         result = replace(result, message=f"{result.message}\n{_HIDDEN.format(id=exercise.id)}".strip())
     return replace(result, findings=[])
 
 
-def _check(workspace: Workspace, exercise: Exercise, on_verdict: Callable[[str], None]) -> Result:
+def _check(
+    workspace: Workspace, exercise: Exercise, on_verdict: Callable[[str], None], wants_cause: bool
+) -> Result:
     try:
         answer = workspace.answer(exercise)
     except DaglingsError as error:
@@ -54,7 +56,7 @@ def _check(workspace: Workspace, exercise: Exercise, on_verdict: Callable[[str],
         if not workspace.is_untouched(exercise, answer, workspace.copied()):
             on_verdict(result_heading(verdict))
 
-    result = grading.check(exercise, answer, on_verdict=announce)
+    result = grading.check(exercise, answer, wants_cause=wants_cause, on_verdict=announce)
     if result.status == "missing":
         advice = (
             "It is new in the course, and `daglings update` adds it."

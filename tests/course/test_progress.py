@@ -55,7 +55,7 @@ def test_a_failure_says_when_the_task_has_changed_since_it_was_handed_out(worksp
 
 
 def test_a_slow_check_of_an_older_save_leaves_a_newer_pass(workspace, exercise, file, monkeypatch):
-    def check(exercise, answer, on_verdict):
+    def check(exercise, answer, **options):
         if answer[file.name] == "older":
             file.write_text("newer")
             answers.check(workspace, exercise)

@@ -5,9 +5,10 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from daglings import grading
+from daglings import answers, grading
 from daglings.cli import main
 from daglings.course import Course, Exercise, Guide
+from daglings.grading import causes
 from daglings.notebook.exercises import Panel
 
 PROJECT = Course.bundled().exercise("delivery_report")
@@ -70,6 +71,18 @@ def test_the_command_shows_an_exams_causes_only_on_request(failed_exam, capfd):
     main(["check", EXAM.id])
     shown = capfd.readouterr().out
     assert ("➤" in shown, "--causes" in shown) == (False, True)
+
+
+def test_a_cause_that_is_hidden_is_not_looked_for(workspace, monkeypatch):
+    exam, compared = replace(PROJECT, project=replace(PROJECT.project, exam=True)), []
+    wrong = other_design('params["files"], 1)', 'params["files"])')
+    (workspace.folder(exam) / exam.main_file).write_text(wrong[exam.main_file])
+    reports = causes.reference_reports
+    monkeypatch.setattr(causes, "reference_reports", lambda *given: compared.append(given) or reports(*given))
+    hidden = answers.check(workspace, exam)
+    assert (hidden.status, compared) == ("failed", [])
+    shown = answers.check(workspace, exam, wants_causes=True)
+    assert (shown.score, shown.checks, bool(compared)) == (hidden.score, hidden.checks, True)
 
 
 def test_the_panel_shows_an_exams_causes_only_on_request(failed_exam):

@@ -23,6 +23,7 @@ def check(
     only: str | None = None,
     stop_early: bool = False,
     hidden: bool = True,
+    wants_cause: bool = True,
     on_verdict: Callable[[Result], None] = lambda result: None,
 ) -> Result:
     """Run the exercise's checks, or `only` one, or all but the `hidden` ones.
@@ -30,7 +31,8 @@ def check(
     With `stop_early`, the first failure ends it, and the score means nothing. Otherwise the score is the
     points of the checks that pass, or 0 if the starter or empty files pass each of those checks too.
     If all the checks were run, and the course has its solution, the findings say why the answer failed.
-    That search takes more runs, so `on_verdict` first gets the failed checks alone.
+    That search takes more runs, so `on_verdict` first gets the failed checks alone, and it is left out unless
+    the caller `wants_cause`.
     """
     request = GraderRequest(
         grader=str(exercise.grader), files=files, seed=seed, only=only, stop_early=stop_early, hidden=hidden
@@ -47,7 +49,7 @@ def check(
             # A passing check does not wait for this import.
             from daglings.grading.causes import explained
 
-            result = explained(exercise, report, seed, signatures.recorded(exercise))
+            result = explained(exercise, report, seed, signatures.recorded(exercise), wants_cause)
         return replace(result, score=0) if result.score and _is_no_work(exercise, result, seed) else result
     except DaglingsError as error:
         return Result(id=exercise.id, status="error", message=str(error))

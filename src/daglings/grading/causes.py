@@ -27,7 +27,9 @@ class KnownAnswer(NamedTuple):
     """The file that the cause is about."""
 
 
-def explained(exercise: Exercise, report: GraderReport, seed: str, known: dict[str, Signature]) -> Result:
+def explained(
+    exercise: Exercise, report: GraderReport, seed: str, known: dict[str, Signature], wants_cause: bool
+) -> Result:
     """The failed result with its cause, and without the errors that a right answer meets too."""
     result = report.result
     # To run a stopped answer's inputs again would say no more than its error does.
@@ -46,10 +48,14 @@ def explained(exercise: Exercise, report: GraderReport, seed: str, known: dict[s
             if (one.kind, one.file, one.line) in found and one.severity == "error"
         ]
         is_named = any(one.kind not in report.general_kinds for one in same)
-        if not is_named and (cause := known_cause(alike_answers(exercise, report, seed, known))):
+        if (
+            wants_cause
+            and not is_named
+            and (cause := known_cause(alike_answers(exercise, report, seed, known)))
+        ):
             cause = replace(cause, file=same[0].file, line=same[0].line) if same else cause
             result = replace(result, findings=[cause, *(one for one in result.findings if one not in same)])
-        return _compared_with_right(exercise, solution, result, report.first_cases, seed)
+        return _compared_with_right(exercise, solution, result, report.first_cases, seed, wants_cause)
     except Exception:
         # A fault in the course's guide, or in our search, changes no verdict.
         return replace(result, finding_faults=[*result.finding_faults, traceback.format_exc()])
@@ -220,18 +226,23 @@ def _steady(value: object) -> object:
 
 
 def _compared_with_right(
-    exercise: Exercise, solution: dict[str, str], result: Result, cases: list[CheckCase], seed: str
+    exercise: Exercise,
+    solution: dict[str, str],
+    result: Result,
+    cases: list[CheckCase],
+    seed: str,
+    wants_cause: bool,
 ) -> Result:
     """Only the first failed case is compared, which keeps the cost to one run for each right answer."""
     case = cases[0]
     if not case.runs or (last := case.runs[-1]).run.state == "broken":
         return result
     # A warning is a risk, and need not be why the check failed.
-    has_cause = any(finding.severity == "error" for finding in result.findings)
-    if has_cause and not any(task.error for run in last.run.all_runs for task in run.tasks):
+    needs_cause = wants_cause and all(finding.severity != "error" for finding in result.findings)
+    if not needs_cause and not any(task.error for run in last.run.all_runs for task in run.tasks):
         return result
     answers = [solution]
-    if not has_cause:
+    if needs_cause:
         answers += [exercise.edited(solution, one.edits) for one in exercise.guide().right]
     reports = reference_reports(exercise, answers, seed, case.name)
     right = [one for report in reports if report.result.status == "passed" for one in report.cases]
@@ -245,7 +256,7 @@ def _compared_with_right(
     }
     checks = [replace(check, message=messages.get(check.name, check.message)) for check in result.checks]
     result = replace(result, checks=checks)
-    if has_cause:
+    if not needs_cause:
         return result
     public = [exercise.task(), *exercise.starter().values(), messages[case.check]]
     private = [text for files in answers for text in files.values()]
