@@ -2,10 +2,13 @@ import shutil
 
 import pytest
 from bs4 import BeautifulSoup
+from msgspec.structs import replace
 
 from daglings.classroom.grade import grade_class
 from daglings.classroom.report import common_findings
 from daglings.course import Course
+from daglings.record import Finding
+from daglings.results import FIRST_DIFFERENCE, NAMED_BY_GRADER
 
 CLASS = {
     "=cmd|'x'!A1/greet.py": "good",
@@ -46,6 +49,23 @@ def test_the_report_counts_scores_and_failures(grade, make_folder, stand_in):
     assert [link["href"] for link in page.select(".checks a")] == links * 2
     assert [link["href"] for link in page.select(".heat .cell a")][1:] == links
     assert [cell.text for cell in page.select(".heat .cell")] == ["✓ 3", "✗ 1", "✗ 1"]
+
+
+def test_a_rule_is_counted_once_and_a_graders_causes_are_kept_apart(grade, make_folder, stand_in):
+    def check(exercise, files, seed):
+        kinds = ("single-braces", NAMED_BY_GRADER, FIRST_DIFFERENCE) if files else ()
+        found = [Finding(kind=kind, file="", line=None, message=str(files), fix="") for kind in kinds]
+        return replace(plain(exercise, files, seed), findings=found)
+
+    plain, stand_in.check = stand_in.check, check
+    outputs = grade(
+        make_folder({"ada/greet.py": "a", "ada/load.py": "b", "bo/greet.py": "c"}), exercises=["1"]
+    )
+    rows = BeautifulSoup(outputs.text("index.html"), "html.parser").select(".mistakes .ranked")
+    assert [[bold.text for bold in row.select("b")] for row in rows] == [
+        ["2 students", "single-braces"],
+        *(["1 student", name] for name in ("greet", "load", "greet")),
+    ]
 
 
 def test_feedback_names_the_mistake_and_gives_nothing_away(make_folder, tmp_path):

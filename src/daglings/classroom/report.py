@@ -14,7 +14,7 @@ from daglings.course import Course, Exercise
 from daglings.display import html
 from daglings.display.labels import count
 from daglings.record import Finding
-from daglings.results import FIRST_DIFFERENCE, KNOWN_MISTAKE
+from daglings.results import FIRST_DIFFERENCE, KNOWN_MISTAKE, NAMED_BY_GRADER
 
 _LISTED = 10
 _PROTECTIONS = {
@@ -43,6 +43,8 @@ class FailedCheck(NamedTuple):
 
 
 class CommonFinding(NamedTuple):
+    name: str
+    """The rule's, or the exercise's if the cause comes from its guide or its grader."""
     example: Finding
     students: list[tuple[StudentMarks, str]]
     """Each with the first exercise in which they made the mistake."""
@@ -91,16 +93,16 @@ def common_findings(graded: ClassMarks) -> list[CommonFinding]:
     titles = {one.number: f"Lesson {one.number}: {one.title}" for one in Course.bundled().lessons}
     common: dict[str, CommonFinding] = {}
     for row in graded.rows:
-        # Each known mistake is a kind of its own. Two first differences need not be the same mistake.
-        theirs = {
-            one.message if one.kind == KNOWN_MISTAKE else one.kind: (one, mark.result.id)
-            for mark in row.marks[::-1]
-            for one in mark.result.findings
-            if one.kind != FIRST_DIFFERENCE
-        }
-        for kind, (finding, exercise) in theirs.items():
-            new = CommonFinding(finding, [], titles.get(finding.lesson or 0, ""))
-            common.setdefault(kind, new).students.append((row, exercise))
+        counted = set()
+        for result in (mark.result for mark in row.marks):
+            # Two first differences need not be the same mistake.
+            for finding in (one for one in result.findings if one.kind != FIRST_DIFFERENCE):
+                is_exercises_own = finding.kind in (KNOWN_MISTAKE, NAMED_BY_GRADER)
+                name, key = (result.id, finding.message) if is_exercises_own else (finding.kind, finding.kind)
+                if key not in counted:
+                    counted.add(key)
+                    new = CommonFinding(name, finding, [], titles.get(finding.lesson or 0, ""))
+                    common.setdefault(key, new).students.append((row, result.id))
     return sorted(common.values(), key=lambda one: -len(one.students))
 
 
