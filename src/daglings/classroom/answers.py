@@ -118,7 +118,8 @@ def _assemble_all(files: SortedUploads) -> tuple[dict[str, StudentAnswer], dict[
             candidates = []
             for anchor in anchors:
                 candidates.append(assemble(files, exercise, anchor))
-                if (room := room - sum(map(len, candidates[-1].files.values()))) < 0:
+                room -= sum(len(text.encode()) for text in candidates[-1].files.values())
+                if room < 0:
                     raise DaglingsError(f"The answers hold over {MAX_STUDENT_ZIP_MB} MB of text.")
             best = _choose(candidates, exercise, files)
         except DaglingsError as doubt:

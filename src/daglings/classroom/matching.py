@@ -12,7 +12,7 @@ import msgspec
 
 from daglings.classroom.course_index import CourseIndex, ascii_text, slug
 from daglings.classroom.uploads import Upload, unzipped
-from daglings.course import SOLUTION_COPY, Exercise, is_answer_file
+from daglings.course import SOLUTION_COPY, Exercise
 from daglings.course.archives import LABEL
 from daglings.course.state import FORMAT_VERSION, Versioned
 from daglings.errors import DaglingsError
@@ -91,7 +91,6 @@ class SortedUploads:
         paths = [upload.parts[len(root) :] for root in self._workspaces if upload.parts[: len(root)] == root]
         home = self.index.home(upload)
         is_ours = upload.name in ("README.md", "course.toml", "guide.toml") and (home or paths)
-        is_ours = is_ours and not is_answer_file(PurePath(*upload.parts))
         is_empty_entry = upload.name in _LMS_ENTRIES and not re.sub(r"<[^>]*>|\s", "", ascii_text(upload))
         if (
             upload.name == LABEL
