@@ -209,7 +209,7 @@ def commands() -> None:
         "submit",
         "new late --course ../new",
         "handout ../given --course ../new",
-        "gradescope ../a.zip",
+        f"gradescope ../a.zip --exercise {name}",
     ):
         print(f"{command}: {timed(DAGLINGS, *command.split()):.2f} s")
     with contextlib.chdir("../new"):
