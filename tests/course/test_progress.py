@@ -143,11 +143,17 @@ def test_reset_does_not_read_a_file_that_is_far_too_large(workspace, exercise, f
 
 
 @pytest.mark.parametrize(
-    ("files", "size", "words"), [(100, 0, "over 100 files"), (1, MAX_TEXT_BYTES + 1, "limit of 2 MB")]
+    ("sizes", "one_more", "words"),
+    [
+        ([0] * 100, "more.txt", "over 100 files"),
+        ([MAX_TEXT_BYTES], "announce_file.py", "limit of 2 MB"),
+        ([MAX_TEXT_BYTES] * 25, "more.txt", "over 50 MB"),
+    ],
 )
-def test_an_answer_may_reach_its_limits_and_not_pass_them(workspace, exercise, file, files, size, words):
-    for number in range(files):
-        (last := file.with_name(f"{number}.txt")).write_text("x" * size)
+def test_an_answer_may_reach_its_limits_and_not_pass_them(workspace, exercise, file, sizes, one_more, words):
+    for number, size in enumerate(sizes):
+        (file.with_name(f"{number}.txt") if number else file).write_text("x" * size)
+    assert sum(map(len, workspace.answer(exercise).values())) == sum(sizes)
+    with file.with_name(one_more).open("a") as last:
+        last.write("x")
     assert words in answers.check(workspace, exercise).message
-    last.write_text("x" * (size - 1)) if size else last.unlink()
-    assert len(workspace.answer(exercise)) == min(files + 1, 100)

@@ -9,6 +9,8 @@ from daglings.record import PACKAGE_RECIPE
 
 SOLUTION_COPY = "solution"
 MAX_ANSWER_FILES = 100
+# An answer goes to the engine in one message, as JSON.
+MAX_ANSWER_MB = 50
 ANSWER_SUFFIXES = {".py", ".sh", ".bash", ".sql", ".yaml", ".yml", ".json", ".txt", ".csv", ".j2", ".html"}
 
 
@@ -32,4 +34,9 @@ def answer_paths(folder: Path) -> list[Path]:
 
 
 def read_answer(folder: Path) -> dict[str, str]:
-    return {path.relative_to(folder).as_posix(): read_text(path) for path in answer_paths(folder)}
+    files, size = {}, 0
+    for path in answer_paths(folder):
+        text = files[path.relative_to(folder).as_posix()] = read_text(path)
+        if (size := size + len(text.encode())) > MAX_ANSWER_MB * 1024 * 1024:
+            raise DaglingsError(f"{folder} holds over {MAX_ANSWER_MB} MB. Move out what is not your answer.")
+    return files
