@@ -28,15 +28,9 @@ from daglings.engine import processes
 from daglings.errors import DaglingsError
 from daglings.files import read_text, write_atomically
 
-# Without --skip-serve-logs, each of those two opens a port on every network interface.
-_COMPONENTS = {
-    "api-server": [],
-    "scheduler": ["--skip-serve-logs"],
-    "triggerer": ["--skip-serve-logs"],
-    "dag-processor": [],
-}
 # Every process of Airflow's imports this file as it starts.
 _LOCAL_SETTINGS = b"from daglings import offline_smallcat as _smallcat\n\n_smallcat.install()\n"
+_API_SERVER = "api-server"
 _START_SECONDS = 600
 _STOP_SECONDS = 10
 
@@ -115,12 +109,17 @@ def running(workspace: Workspace, port: int | None) -> Iterator[Deployment]:
             if start("pools", "import", str(pools)).wait() != 0:
                 raise DaglingsError(f"Airflow could not import {pools}; see {home / 'pools.log'}.")
             del components["pools"]
-        for name, arguments in _COMPONENTS.items():
-            start(name, *arguments)
-        stack.enter_context(services)
         pages = {name: service_page(services.hosted[name].endpoint).address for name in ("fund", "review")}
         deployment = Deployment(_web_address(port), USER, password, data, home, pages, components)
-        _wait_until_healthy(deployment, _loopback_address(port))
+        start(_API_SERVER)
+        start("dag-processor")
+        # A task that was waiting when Airflow last ended starts at once, and fails if the API does not answer.
+        _wait_until_healthy(deployment, port, "metadatabase")
+        for name in ("scheduler", "triggerer"):
+            # Without this option, each opens a port on every network interface.
+            start(name, "--skip-serve-logs")
+        stack.enter_context(services)
+        _wait_until_healthy(deployment, port, "scheduler", "triggerer", "dag_processor")
         yield deployment
 
 
@@ -153,18 +152,15 @@ def _password(file: Path) -> str:
     return str(json.loads(file.read_bytes())[USER])
 
 
-def _wait_until_healthy(deployment: Deployment, address: str) -> None:
+def _wait_until_healthy(deployment: Deployment, port: int, *parts: str) -> None:
     deadline = time.monotonic() + _START_SECONDS
     with requests.Session() as session:
         session.trust_env = False  # A proxy cannot reach our loopback.
         while time.monotonic() < deadline:
             deployment.check_alive()
             with contextlib.suppress(requests.RequestException):
-                health = session.get(f"{address}/api/v2/monitor/health", timeout=5).json()
-                if all(
-                    health[part]["status"] == "healthy"
-                    for part in ("scheduler", "triggerer", "dag_processor")
-                ):
+                health = session.get(f"{_loopback_address(port)}/api/v2/monitor/health", timeout=5).json()
+                if all(health[part]["status"] == "healthy" for part in parts):
                     return
             time.sleep(0.5)
     raise DaglingsError(
@@ -173,16 +169,18 @@ def _wait_until_healthy(deployment: Deployment, address: str) -> None:
 
 
 def _end(components: dict[str, "subprocess.Popen[bytes]"]) -> None:
-    alive = [process for process in components.values() if process.poll() is None]
-    everyone = [member for process in alive for member in processes.family(psutil.Process(process.pid))]
+    alive = {name: process for name, process in components.items() if process.poll() is None}
+    families = {name: processes.family(psutil.Process(process.pid)) for name, process in alive.items()}
     try:
-        for process in alive:
-            process.terminate()
-        psutil.wait_procs(everyone, timeout=_STOP_SECONDS)
+        # The API server goes last, since a task that is ending reports to it.
+        for names in (alive.keys() - {_API_SERVER}, alive.keys() & {_API_SERVER}):
+            for name in names:
+                alive[name].terminate()
+            psutil.wait_procs([one for name in names for one in families[name]], timeout=_STOP_SECONDS)
     finally:
         # Also on a second Ctrl-C.
-        processes.kill(everyone)
-        for process in alive:
+        for name, process in alive.items():
+            processes.kill(families[name])
             process.wait()
 
 
