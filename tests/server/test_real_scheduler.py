@@ -35,6 +35,8 @@ FILES = {name: path for name, path in FILES.items() if "teradata" not in name an
 FILES["capstone"] = CAPSTONE.path / CAPSTONE.main_file
 # DAGs on which Airflow's own `dag.test()` differs from a scheduler, or hides a cause.
 EDGES = Path(__file__).with_name("dags")
+SLOW_FILE = "edge_slow_import.py"
+WAITING_RUN = "dags/review_in_the_loop/dagRuns/waiting"
 ANSWERS = {
     "approve": {"choose": "Approve"},
     "set_limit": {"choose": "OK", "input": {"maximum": 50}},
@@ -87,6 +89,11 @@ def until(condition):
     return found
 
 
+def replace_once(file, old, new):
+    before, after = file.read_text().split(old)
+    file.write_text(before + new + after)
+
+
 @contextlib.contextmanager
 def started(root):
     command = [sys.executable, "-m", "daglings", "airflow", "--port=0"]
@@ -104,31 +111,75 @@ def started(root):
 
 
 @pytest.fixture(scope="module")
-def airflow():
+def root():
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
         hand_out(COURSE, root)
-        # The packages must work in a plugins folder where Airflow runs every file.
-        (root / "dags/plugins/.airflowignore").unlink()
-        shutil.copytree(CAPSTONE.solution_folder, root / CAPSTONE.path, dirs_exist_ok=True)
-        # These have the DAG id of the learner's file, and must not run in its place.
-        for copy in (
-            "solution/capstone.py",
-            "solution-2/capstone.py",
-            ".ipynb_checkpoints/capstone-checkpoint.py",
-        ):
-            write_atomically(
-                root / CAPSTONE.path / copy, b'from airflow.sdk import DAG\ndag = DAG("capstone")\n'
-            )
-        shutil.copytree(EDGES, root / "dags", dirs_exist_ok=True)
-        with started(root) as airflow:
-            yield airflow
+        # The sensor would notice each approval up to a minute late. Now it is also due as Airflow starts again.
+        poke = "poke_interval=timedelta"
+        replace_once(root / FILES["review_in_the_loop"], f"{poke}(minutes=1)", f"{poke}(seconds=5)")
+        yield root
+
+
+@pytest.fixture(scope="module")
+def first_start(root):
+    """Airflow ends while a run waits for its review. Returns the task's link, and the address that was shown."""
+    others = {file: file.read_bytes() for file in root.glob("dags/*.py") if file.stem != "review_in_the_loop"}
+    for file in others:
+        file.unlink()
+    task = f"{WAITING_RUN}/taskInstances/wait_for_review"
+    with started(root) as first:
+        unpause(first, "review_in_the_loop")
+        first.call("POST", "dags/review_in_the_loop/dagRuns", {"dag_run_id": "waiting", "logical_date": None})
+        link = until(lambda: first.call("GET", f"{task}/links")["extra_links"]["Review page"])
+        until(lambda: first.call("GET", task)["state"] == "up_for_reschedule")
+    for file, content in others.items():
+        file.write_bytes(content)
+    return link, first.shown["Review service"]
+
+
+@pytest.fixture(scope="module")
+def airflow(root, first_start):
+    # Parsing every file twice a minute would take most of a core. A changed file is still parsed at once.
+    setting = "\nmin_file_process_interval = "
+    replace_once(root / ".daglings/airflow/airflow.cfg", f"{setting}30\n", f"{setting}3600\n")
+    # The packages must work in a plugins folder where Airflow runs every file.
+    (root / "dags/plugins/.airflowignore").unlink()
+    shutil.copytree(CAPSTONE.solution_folder, root / CAPSTONE.path, dirs_exist_ok=True)
+    # These have the DAG id of the learner's file, and must not run in its place.
+    for copy in (
+        "solution/capstone.py",
+        "solution-2/capstone.py",
+        ".ipynb_checkpoints/capstone-checkpoint.py",
+    ):
+        write_atomically(root / CAPSTONE.path / copy, b'from airflow.sdk import DAG\ndag = DAG("capstone")\n')
+    shutil.copytree(EDGES, root / "dags", dirs_exist_ok=True, ignore=shutil.ignore_patterns(SLOW_FILE))
+    with started(root) as airflow:
+        yield airflow
+
+
+@pytest.fixture(scope="module", autouse=True)
+def slow_import(airflow):
+    """The engine's run of a slow file. It and Airflow wait for the file while the other tests go on."""
+    until(lambda: dag_ids(airflow) >= set(FILES))
+    copy = Path(shutil.copy(EDGES / SLOW_FILE, airflow.root / "dags"))
+    return engine.RunJob(project.request_for(copy, Inputs()))
+
+
+def dag_ids(airflow):
+    return {dag["dag_id"] for dag in airflow.call("GET", "dags")["dags"]}
+
+
+def test_the_waiting_tasks_link_still_works_after_a_restart(airflow, first_start):
+    assert first_start == (airflow.shown["Review service"],) * 2
+    airflow.act_as_the_reviewer(WAITING_RUN)
+    until(lambda: airflow.call("GET", WAITING_RUN)["state"] != "running")
+    assert airflow.call("GET", WAITING_RUN)["state"] == "success"
 
 
 @pytest.fixture(scope="module")
 def runs(airflow):
     """A finished run of every DAG. They go side by side, but for the two that share the warehouse's file."""
-    until(lambda: {dag["dag_id"] for dag in airflow.call("GET", "dags")["dags"]} >= set(FILES))
     paths = {}
     for batch in ([name for name in FILES if name != "capstone"], ["capstone"]):
         for name in batch:
@@ -167,7 +218,7 @@ def test_it_listens_on_loopback_only_and_finds_no_import_error(airflow, runs):
         one for process in airflow.family() if process.is_running() for one in connections_of(process)
     ]
     assert {one.laddr.ip for one in connections if one.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
-    assert set(import_errors(airflow)) <= {"edge_slow_import.py"}
+    assert set(import_errors(airflow)) <= {SLOW_FILE}
 
 
 def test_every_port_needs_a_secret(airflow, runs):
@@ -201,7 +252,9 @@ def connections_of(process):
 @pytest.mark.parametrize("name", FILES)
 def test_a_real_run_matches_the_engines(airflow, runs, name):
     path = airflow.root / FILES[name]
-    inputs = Inputs(answers=ANSWERS, services={"review": {"decision": "approve", "comment": "Fine"}})
+    # The review of the run that waited has taken the first id.
+    review = {"decision": "approve", "comment": "Fine", "earlier": [{"subject": "Old", "status": "approved"}]}
+    inputs = Inputs(answers=ANSWERS, services={"review": review})
     request = replace(request_for(path, inputs), timeout=60)
     expected = engine.run(request)
     assert expected.findings == []
@@ -266,7 +319,7 @@ def run_edge(airflow, name, **options):
 
 
 def unpause(airflow, *names):
-    until(lambda: set(names) <= {dag["dag_id"] for dag in airflow.call("GET", "dags")["dags"]})
+    until(lambda: set(names) <= dag_ids(airflow))
     for name in names:
         airflow.call("PATCH", f"dags/{name}", {"is_paused": False})
 
@@ -337,7 +390,7 @@ def test_dags_start_and_wait_for_each_other_in_the_same_way(airflow):
     trigger(airflow, "edge_watch")
     trigger(airflow, "edge_source")
     inputs = Inputs(runs=[{"dag_id": "edge_watch", "after": -10}])
-    # Alone in its folder, since one of the other files is slow to import.
+    # Alone in its folder, so that the other files are not loaded.
     files = {"edge_between.py": (EDGES / "edge_between.py").read_text()}
     ours = engine.run(Request(dag_file="edge_between.py", files=files, inputs=inputs, timeout=60))
     assert [one.dag_id for one in ours.all_runs] == ["edge_watch", "edge_source", "edge_child", "edge_either"]
@@ -411,27 +464,7 @@ def test_the_flood_pipeline_starts_its_second_dag(airflow, workspace):
     assert subject in (airflow.root / "airflow_data/mailbox.txt").read_text()
 
 
-def test_a_slow_file_fails_to_import(airflow):
-    ours = run_edge(airflow, "edge_slow_import")
-    real = until(lambda: import_errors(airflow).get("edge_slow_import.py"))
+def test_a_slow_file_fails_to_import(airflow, slow_import):
+    ours = slow_import.result()
+    real = until(lambda: import_errors(airflow).get(SLOW_FILE))
     assert (ours.state, ours.error.type in real) == ("broken", True)
-
-
-def test_the_waiting_tasks_link_still_works_after_a_restart(workspace):
-    for file in workspace.root.glob("dags/*.py"):
-        if file.stem != "review_in_the_loop":
-            file.unlink()
-    dag = "dags/review_in_the_loop"
-    run = f"{dag}/dagRuns/trial"
-    with started(workspace.root) as first:
-        until(lambda: "review_in_the_loop" in {one["dag_id"] for one in first.call("GET", "dags")["dags"]})
-        first.call("PATCH", dag, {"is_paused": False})
-        first.call("POST", f"{dag}/dagRuns", {"dag_run_id": "trial", "logical_date": None})
-        task = f"{run}/taskInstances/wait_for_review"
-        link = until(lambda: first.call("GET", f"{task}/links")["extra_links"]["Review page"])
-        until(lambda: first.call("GET", task)["state"] == "up_for_reschedule")
-    with started(workspace.root) as second:
-        assert link == first.shown["Review service"] == second.shown["Review service"]
-        second.act_as_the_reviewer(run)
-        until(lambda: second.call("GET", run)["state"] != "running")
-        assert second.call("GET", run)["state"] == "success"
