@@ -18,6 +18,11 @@ class Lint(NamedTuple):
     message: str
     advice: str | None
 
+    @property
+    def subject(self) -> str:
+        """The first name that the message quotes."""
+        return self.message.partition("`")[2].partition("`")[0]
+
 
 @functools.lru_cache(maxsize=8)
 def lint(source: str, *options: str) -> list[Lint]:

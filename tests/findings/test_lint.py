@@ -102,6 +102,12 @@ CASES = [
     ("sensor-returns-nothing", SENSOR % "print(1)", SENSOR % "raise ValueError"),
     ("sensor-always-true", SENSOR % "return Path(ds).exists", SENSOR % "return json.loads(ds).exists"),
     ("branch-to-unknown-task", FORK % "'a' if ds else 'c'", FORK % "['a', 'b'] if ds else 'a'"),
+    (
+        "branch-to-unknown-task",
+        FORK % "'first'" + "\nBashOperator(task_id='first', bash_command='true')",
+        FORK.replace("    return", "    def source(): return 'first'\n    return") % "'a'"
+        + "\nBashOperator(task_id='first', bash_command='true')",
+    ),
     ("join-skipped", FORK % "'a' if ds else 'b'", FORK % "'a' if ds else ds"),
     (
         "assets-joined-by-word",

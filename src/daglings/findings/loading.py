@@ -68,7 +68,8 @@ def _missing_package(error: Error, source: str) -> Iterator[tuple[str, str, str]
         return
     module = missing[1]
     # The error names only the first missing part, such as airflow.providers.microsoft.
-    written = re.findall(rf"{re.escape(module)}[\w.]*", source.split("\n")[(error.line or 1) - 1 :][0])
+    line = "".join(source.split("\n")[(error.line or 1) - 1 :][:1])
+    written = re.findall(rf"{re.escape(module)}[\w.]*", line)
     if provider := _provider_of([*written, module][0]):
         message = f"The provider `{provider}` is not installed where Daglings runs."
         yield "missing-provider", message, f"Run `{install_command(provider)}`."

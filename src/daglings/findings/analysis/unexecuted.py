@@ -45,7 +45,7 @@ def undefined_names(analysis: Analysis, turn: Turn) -> list[ast.Name]:
     ]
     # ruff also knows `import *`, `global` and `except NameError`. It is slow to start, so it is asked last.
     reports = lint(analysis.evidence.modules[code.file(function)], "--select=F821") if unbound else []
-    undefined = {(one.line, one.message.split("`")[1]) for one in reports if one.code == "F821"}
+    undefined = {(one.line, one.subject) for one in reports if one.code == "F821"}
     last_first = sorted(unbound, key=lambda node: -node.lineno)
     return list({node.id: node for node in last_first if (node.lineno, node.id) in undefined}.values())
 

@@ -133,7 +133,7 @@ def branch_to_unknown_task(analysis: Analysis, turn: Turn) -> Hits:
         return
     function = analysis.function(turn)
     choices = f"Return one of these ids: {listing(turn.task.downstream)}."
-    for chosen in (text_of(node.value) for node in inside(function, ast.Return)):
+    for chosen in map(text_of, analysis.code.returned(function)):
         if chosen and chosen in analysis.tasks and turn.task.task_id not in analysis.upstream(chosen):
             yield (
                 turn.task.place,

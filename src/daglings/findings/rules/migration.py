@@ -94,8 +94,8 @@ def _is_given(analysis: Analysis, place: Place, name: str) -> bool:
 
 def _reports(analysis: Analysis, still_working: bool) -> Hits:
     for file in sorted(_suspect_files(analysis) - {GRADER_DAG}):
-        for line, code, message, advice in lint(analysis.evidence.modules[file], _RULES):
-            subject = message.partition("`")[2].partition("`")[0]
+        for report in lint(analysis.evidence.modules[file], _RULES):
+            (line, code, message, advice), subject = report, report.subject
             if not code.startswith("AIR") or _is_given(analysis, Place(file, line), subject):
                 continue
             own_advice = _REPLACEMENTS.get(subject.rpartition(".")[2])

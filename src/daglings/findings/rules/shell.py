@@ -16,6 +16,7 @@ from daglings.findings.rule import Hits, rule
 from daglings.record import Place
 from daglings.shell_syntax import parse
 
+PASS_IN_ENV = 'Pass it in `env={"VALUE": ...}` with `append_env=True`, and write `"$VALUE"` in the command.'
 _SYNTAX_ERROR = re.compile("syntax error|unexpected EOF|command not found|bad substitution")
 # These take a command as their arguments, so a loop may chain them on purpose.
 _WRAPPERS = {"env", "flock", "nice", "nohup", "ssh", "sudo", "time", "timeout", "xargs"}
@@ -63,7 +64,7 @@ def _quoting_advice(rendering: Rendering, written: str) -> str:
     """The advice for passing a value safely. In a loop it differs, since `env` cannot hold each item."""
     item = written.strip("{}- ")
     if item not in (jinja.path(loop.target) for loop in jinja.tree(rendering.template).find_all(nodes.For)):
-        return 'Pass it in `env={"VALUE": ...}` with `append_env=True`, and write `"$VALUE"` in the command.'
+        return PASS_IN_ENV
     return (
         'Give the DAG `user_defined_filters={"quote": shlex.quote}`, and write '
         f"`{{{{ {item} | quote }}}}` with no other quotes around it."

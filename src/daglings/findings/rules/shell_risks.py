@@ -9,6 +9,7 @@ from daglings.findings.analysis import jinja
 from daglings.findings.analysis.run import Analysis
 from daglings.findings.evidence import Turn
 from daglings.findings.rule import Hits, rule
+from daglings.findings.rules.shell import PASS_IN_ENV
 
 # These filters keep a quote or a semicolon that is in their input. Any other may be there to remove it.
 _KEEP_SYNTAX = {"d", "default", "join", "lower", "string", "title", "tojson", "trim", "upper"}
@@ -51,7 +52,7 @@ def input_pasted_into_shell(analysis: Analysis, turn: Turn) -> Hits:
                     analysis.place(turn, rendering.site(node.lineno), source),
                     f"Text from `{source}` is pasted into the command. Whoever starts a run can put a quote or "
                     "a `;` in it, which the shell would read as code.",
-                    'Pass it in `env={"VALUE": ...}` with `append_env=True`, and write `"$VALUE"` in the command.',
+                    PASS_IN_ENV,
                 )
 
 

@@ -199,7 +199,7 @@ def loop_variable_bound_late(analysis: Analysis, turn: Turn) -> Hits:
     # Starting ruff costs more than all other rules together, so it is asked only about likely files.
     for file in sorted({place.file for place, _ in reads if place}):
         late = {
-            (found.line, found.message.split("`")[1])
+            (found.line, found.subject)
             for found in lint(analysis.evidence.modules[file], "--select=B023")
             if found.code == "B023"
         }
