@@ -15,7 +15,7 @@ with DAG(
     "gauge_warehouse",
     doc_md=__doc__,
     default_args={"conn_id": "warehouse", "retries": 2, "retry_delay": timedelta(seconds=30)},
-    # No dots, so a prefix cannot climb out of the store.
+    # No dots, so a prefix cannot point outside the store.
     params={"prefix": Param("gauges", type="string", pattern=r"^[\w=-]+(/[\w=-]+)*/?\Z")},
     # Two runs would share one staging table.
     max_active_runs=1,

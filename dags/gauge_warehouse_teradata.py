@@ -3,7 +3,7 @@
 It needs the Teradata and Azure providers, the connection `teradata`, and the variable
 `teradata_blob_store`, such as /az/ACCOUNT.blob.core.windows.net/CONTAINER.
 
-Its SQL and the order of it are tested over a stand-in for the driver. It has never met a real Teradata.
+Its SQL statements and their order are tested with a stand-in for the driver. It has not run on a real Teradata.
 """
 
 from importlib.util import find_spec

@@ -43,7 +43,7 @@ def keep_internal() -> None:
 with DAG("review_in_airflow", doc_md=__doc__, max_active_runs=1, tags=["lesson 15"]):
     stage = PythonOperator(task_id="stage", python_callable=stage_readings, op_args=[RAW])
 
-    # Silence means the usual limit.
+    # With no answer, the usual limit applies.
     set_limit = HITLEntryOperator(
         task_id="set_limit",
         subject="How high can a real reading be today?",
@@ -54,7 +54,7 @@ with DAG("review_in_airflow", doc_md=__doc__, max_active_runs=1, tags=["lesson 1
 
     preview = PythonOperator(task_id="preview", python_callable=describe, op_args=[CHECKED])
 
-    # Silence must not mean yes, and a no must not leave the run green.
+    # No answer and a rejection both fail the run.
     approve = RecordedApprovalOperator(
         task_id="approve",
         subject="Are the cleaned readings fit to use?",
@@ -63,7 +63,7 @@ with DAG("review_in_airflow", doc_md=__doc__, max_active_runs=1, tags=["lesson 1
         response_timeout=timedelta(hours=8),
     )
 
-    # Silence means the smaller audience.
+    # With no answer, only the team sees the readings.
     audience = HITLBranchOperator(
         task_id="audience",
         subject="Who should see them?",

@@ -1,4 +1,4 @@
-"""How to talk to the fund: its address, its token, its paging and its bad days."""
+"""Hooks for the fund's site and API. They handle the address, the token, pages and errors."""
 
 import time
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ class FundHook(BaseHook):
     """Makes GET requests to the server that an HTTP connection describes.
 
     :param conn_id: the connection. Its password, if it has one, is sent as a bearer token.
-    :param timeout: seconds to wait for the server to connect, and then to say something.
+    :param timeout: seconds to wait for the server to connect, and then to send data.
     """
 
     def __init__(self, conn_id: str, timeout: float = 30) -> None:
@@ -47,7 +47,7 @@ class FundHook(BaseHook):
         return session
 
     def get(self, endpoint: str, query: dict[str, str] | None = None) -> requests.Response:
-        """A successful response. A refusal that no retry could cure fails the task for good."""
+        """A successful response. An error that a retry cannot fix fails the task with no retry."""
         url = f"{self.base_url}/{endpoint.lstrip('/')}"
         with self.get_conn() as session:
             response = session.get(url, params=query, timeout=self.timeout)

@@ -15,7 +15,7 @@ def is_approved(review_id: int, review_conn_id: str = ReviewHook.default_conn_na
     """
     review = ReviewHook(review_conn_id).get_review(review_id)
     if review["status"] == "rejected":
-        # A decision is final, so retries would only delay the news.
+        # A decision is final, so a retry would only delay the failure.
         raise AirflowFailException(f"The reviewer said no: {review['comment'] or 'no reason was given'}")
     if review["status"] != "approved":
         return PokeReturnValue(is_done=False)
