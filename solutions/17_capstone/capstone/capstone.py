@@ -2,15 +2,16 @@
 
 from datetime import timedelta
 from pathlib import Path
+from textwrap import dedent
 
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
-from airflow.providers.standard.operators.hitl import ApprovalOperator
 from airflow.sdk import DAG, Param, task
 from catalogs import open_catalog, save
 from fund.figures import read_page
 from fund.operators import FundPageOperator
 from fund.storage import replace_file
 from holdings_transfer import HoldingsToSqlOperator
+from review.operators import RecordedApprovalOperator
 
 CREATE_TABLE = """
 CREATE TABLE IF NOT EXISTS holdings (
@@ -29,7 +30,11 @@ FUND = "{{ params.fund }}"
 DAY = "{{ (dag_run.logical_date or dag_run.run_after) | ds }}"
 FOLDER = "{{ var.value.data_folder }}"
 COUNT = "{{ ti.xcom_pull(task_ids='transfer') }}"
-ROWS = "{% for name, tonnes in ti.xcom_pull(task_ids='select') %}- {{ name }}: {{ tonnes }}\n{% endfor %}"
+# The lines are indented, so that the web UI shows them as they are, and not as Markdown.
+BULLETIN = """\
+{% for name, tonnes in ti.xcom_pull(task_ids="select") %}\
+    {{ name }}: {{ "%.1f" | format(tonnes) }}
+{% endfor %}"""
 
 with DAG(
     "capstone",
@@ -78,17 +83,18 @@ with DAG(
         parameters=[FUND, DAY],
     )
 
-    approve = ApprovalOperator(
+    approve = RecordedApprovalOperator(
         task_id="approve",
         subject=f"Publish {COUNT} holdings of {FUND} for {DAY}?",
-        body=ROWS,
+        body=BULLETIN,
         fail_on_reject=True,
         response_timeout=timedelta(hours=8),
     )
 
     @task
-    def publish(rows: list[tuple[str, float]], path: str) -> None:
-        replace_file(path, "".join(f"{name}: {tonnes:.1f}\n" for name, tonnes in rows))
+    def publish(shown: str, path: str) -> None:
+        replace_file(path, dedent(shown))
 
     [create_table, catalog(scrape.output)] >> transfer >> select >> approve
-    approve >> publish(select.output, f"{FOLDER}/published/{FUND}-{DAY}.txt")
+    # Not the result of select: someone may clear that task alone, after the approval.
+    publish(approve.output["shown"], f"{FOLDER}/published/{FUND}-{DAY}.txt")

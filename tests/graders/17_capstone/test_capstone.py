@@ -3,8 +3,9 @@ from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-import duckdb
 import pytest
+
+from daglings.grading.warehouses import read_tables, warehouse_files
 
 PLUGINS = Path(__file__).parents[3] / "dags" / "plugins"
 PACKAGES = {
@@ -12,15 +13,6 @@ PACKAGES = {
     for path in sorted(PLUGINS.rglob("*.py"))
 }
 COLUMNS = "fund VARCHAR NOT NULL, day DATE NOT NULL, commodity VARCHAR NOT NULL, tonnes DOUBLE NOT NULL"
-
-# DuckDB's files differ each time that they are built, so the old rows are put there by the run itself.
-PREPARE = """
-import duckdb
-from airflow.sdk import Variable
-
-with duckdb.connect(Variable.get("data_folder") + "/warehouse.duckdb") as warehouse:
-    warehouse.execute({sql!r})
-"""
 
 USES_THE_OPERATOR = """
 from airflow.sdk import DAG
@@ -42,18 +34,8 @@ class Case(NamedTuple):
     inputs: dict
 
 
-def with_old_rows(sql):
-    return PREPARE.format(sql=sql)
-
-
-def rows(run, tmp_path, table):
-    (tmp_path / "w.duckdb").write_bytes(run.files["warehouse.duckdb"])
-    with duckdb.connect(
-        tmp_path / "w.duckdb", read_only=True, config={"enable_external_access": False}
-    ) as warehouse:
-        return sorted(
-            warehouse.execute(f"SELECT fund, day::VARCHAR, commodity, tonnes FROM {table}").fetchall()
-        )
+def rows(run, table):
+    return [(fund, str(day), *holding) for fund, day, *holding in read_tables(run).get(table, [])]
 
 
 @pytest.fixture
@@ -82,10 +64,9 @@ def old_rows(case):
 @pytest.fixture
 def run(submission, case, old_rows):
     stale = (case.fund, case.day, "Zinc", 3.0)
-    sql = f"CREATE TABLE holdings ({COLUMNS}); INSERT INTO holdings VALUES {', '.join(map(str, [*old_rows, stale]))}"
-    dag = f"{with_old_rows(sql)}\nimport capstone  # Its DAG registers itself.\n"
+    data = warehouse_files(holdings=(COLUMNS, [*old_rows, stale]))
     answers = {"approve": {"choose": "Approve", "after": 7.9 * 3600}}
-    return submission.run(dag=dag, files=PACKAGES, answers=answers, timeout=30, **case.inputs)
+    return submission.run(files=PACKAGES, data=data, answers=answers, timeout=30, **case.inputs)
 
 
 def test_1_scrape(run, case):
@@ -112,32 +93,32 @@ def test_2_catalog(run, case):
 
 
 @pytest.mark.points(2)
-def test_3_transfer(run, case, old_rows, tmp_path):
+def test_3_transfer(run, case, old_rows):
     """Stage 3: `transfer` replaces that fund's rows for that day, and no others."""
     assert "catalog" in run.waits_for("transfer")
     assert "create_table" in run.waits_for("transfer")
     assert run["transfer"].result == len(case.holdings)
     new_rows = [(case.fund, case.day, name, tonnes) for name, tonnes in case.holdings.items()]
-    assert rows(run, tmp_path, "holdings") == sorted(old_rows + new_rows)
+    assert rows(run, "holdings") == sorted(old_rows + new_rows)
 
 
-def test_3_the_operator_alone(submission, tmp_path):
+def test_3_the_operator_alone(submission):
     """Stage 3: the operator works with other arguments and with apostrophes, and a failed insert loses nothing."""
-    sql = f"CREATE TABLE roomy ({COLUMNS}); CREATE TABLE fussy ({COLUMNS} CHECK (tonnes < 50));"
-    sql += "INSERT INTO fussy VALUES ('metals', '2025-03-14', 'Tin', 1)"
+    fussy = (f"{COLUMNS} CHECK (tonnes < 50)", [("metals", "2025-03-14", "Tin", 1)])
+    warehouse = warehouse_files(roomy=(COLUMNS, []), fussy=fussy)
     run = submission.run(
-        dag=with_old_rows(sql) + USES_THE_OPERATOR,
+        dag=USES_THE_OPERATOR,
         files=PACKAGES,
         conf={"fund": "miller's", "db": "warehouse"},
         services={"capstone": {"entry": "stock", "location": "stock.csv"}},
-        data={"stock.csv": b"commodity,tonnes\nRye,12.5\nFuller's earth,80.5\n"},
+        data=warehouse | {"stock.csv": b"commodity,tonnes\nRye,12.5\nFuller's earth,80.5\n"},
         timeout=30,
     )
     saved = [("miller's", "2025-03-14", "Fuller's earth", 80.5), ("miller's", "2025-03-14", "Rye", 12.5)]
-    assert rows(run, tmp_path, "roomy") == saved
+    assert rows(run, "roomy") == saved
     note = "This table refuses 50 tonnes or more, so the task must fail and change nothing."
     assert run["refused"].state == "failed", note
-    assert rows(run, tmp_path, "fussy") == [("metals", "2025-03-14", "Tin", 1.0)], note
+    assert rows(run, "fussy") == [("metals", "2025-03-14", "Tin", 1.0)], note
 
 
 def test_4_the_question(run, case):
