@@ -18,12 +18,15 @@ def from_file(day):
 
 
 def from_page(day):
+    if {page_is_down!r}:
+        raise ConnectionError("The page does not answer")
     return 57.25
 """
 
 
-def run_with(submission, files, holidays=()):
-    return submission.run(date=DATE, files={"prices.py": PRICES.format(files=files, holidays=holidays)})
+def run_with(submission, files, holidays=(), page_is_down=False):
+    module = PRICES.format(files=files, holidays=holidays, page_is_down=page_is_down)
+    return submission.run(date=DATE, files={"prices.py": module})
 
 
 def only(*ran):
@@ -36,6 +39,11 @@ def test_file_is_used(submission):
     run = run_with(submission, {"2025-06-09": 38.5})
     assert run.states == only("read_file", "publish")
     assert run["publish"].result == 38.5
+
+
+def test_a_price_of_zero(submission):
+    """A price of 0 is published like any other price."""
+    assert run_with(submission, {"2025-06-09": 0.0})["publish"].result == 0
 
 
 def test_page_is_used_without_a_file(submission):
@@ -55,4 +63,11 @@ def test_a_failed_read_is_not_published(submission):
     """When `read_file` fails, `publish` does not run."""
     run = run_with(submission, {"2025-06-09": None})
     assert run["read_file"].state == "failed"
+    assert run["publish"].tries == 0, "This is how many times `publish` ran."
+
+
+def test_a_failed_page_is_not_published(submission):
+    """When `read_page` fails, `publish` does not run."""
+    run = run_with(submission, {}, page_is_down=True)
+    assert run["read_page"].state == "failed"
     assert run["publish"].tries == 0, "This is how many times `publish` ran."

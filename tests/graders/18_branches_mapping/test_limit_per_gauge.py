@@ -29,9 +29,12 @@ def statuses(draw):
 def run(submission, draw, statuses):
     date = draw.date()
     limits = {site: 1.0 + 2 * index for index, site in enumerate(statuses)}
+    levels = {site: limit + (0.5 if statuses[site] == "high" else -0.5) for site, limit in limits.items()}
+    # The last gauge is exactly at its limit, which is normal.
+    last = list(limits)[-1]
     module = GAUGES.format(
         active=[{"site": site, "limit_m": limit} for site, limit in limits.items()],
-        levels={site: limit + (0.5 if statuses[site] == "high" else -0.5) for site, limit in limits.items()},
+        levels=levels | {last: limits[last]},
         day=f"{date:%Y-%m-%d}",
     )
     return lambda: submission.run(date=date, files={"gauges.py": module})

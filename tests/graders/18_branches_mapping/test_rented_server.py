@@ -22,9 +22,9 @@ def stop(server_id):
 """
 
 
-def run_with(submission, failing=None, server_id="server-52", value=38.5):
+def run_with(submission, failing=None, server_id="server-52", value=38.5, **inputs):
     module = SERVERS.format(failing=failing, server_id=server_id, value=value)
-    return submission.run(files={"servers.py": module})
+    return submission.run(files={"servers.py": module}, **inputs)
 
 
 def test_server_is_used_and_then_stopped(submission, draw):
@@ -35,6 +35,14 @@ def test_server_is_used_and_then_stopped(submission, draw):
     assert f"Stopped {server_id}" in run["stop_server"].output
     assert "calculate" in run.waits_for("stop_server"), "These are the tasks that `stop_server` waits for."
     assert run.state == "success"
+
+
+def test_stop_waits_until_the_work_has_ended(submission):
+    """Airflow's scheduler does not start `stop_server` while `calculate` is running."""
+    run = run_with(submission, other_dags=True)
+    assert run["stop_server"].state == "success"
+    at_once = run.most_tasks_at_once("calculate", "stop_server")
+    assert at_once == 1, "This is how many of the two tasks ran at the same time."
 
 
 def test_start_fails(submission):
@@ -57,6 +65,6 @@ def test_calculate_fails(submission):
 def test_stop_fails(submission):
     """When `stop_server` fails, the value is still published, and the run fails."""
     run = run_with(submission, failing="stop")
-    assert run["stop_server"].state == "failed"
+    assert run["stop_server"].state == "failed", "This is the state of `stop_server`."
     assert "The fund's value is 38.5" in run["publish"].output
-    assert run.state == "failed"
+    assert run.state == "failed", "This is the state of the run."

@@ -34,7 +34,9 @@ def run_with(submission, levels):
 
 @pytest.fixture
 def levels(draw):
-    return {site: index + draw.number(1, 9) / 10 for index, site in enumerate(draw.words(draw.number(2, 3)))}
+    """The sites are never in alphabetical order."""
+    sites = sorted(draw.words(draw.number(2, 3)), reverse=True)
+    return {site: index + draw.number(1, 9) / 10 for index, site in enumerate(sites)}
 
 
 def paths(levels):
