@@ -3,10 +3,8 @@ import pytest
 from daglings.grading.warehouses import read_tables, warehouse_files
 
 DAYS = ["2025-03-07", "2025-03-08", "2025-03-09"]
-OLD_ROWS = """
-CREATE TABLE prices (day DATE PRIMARY KEY, price DOUBLE CHECK (price > 0), change DOUBLE);
-INSERT INTO prices VALUES ('2025-03-06', 100, 1), ('2025-03-08', 5, -95), ('2025-03-20', 120, 2)
-"""
+TABLE = "CREATE TABLE prices (day DATE PRIMARY KEY, price DOUBLE CHECK (price > 0), change DOUBLE);"
+OLD_ROWS = "INSERT INTO prices VALUES ('2025-03-06', 100, 1), ('2025-03-08', 5, -95), ('2025-03-20', 120, 2)"
 
 
 def backfill(submission, prices, data):
@@ -29,13 +27,14 @@ def by_date(run):
 
 @pytest.fixture
 def corrected(submission):
-    return backfill(submission, [101.5, 104, 103.25], warehouse_files(OLD_ROWS))
+    return backfill(submission, [101.5, 104, 103.25], warehouse_files(TABLE + OLD_ROWS))
 
 
 @pytest.fixture
 def second_day_fails(submission):
-    # The table refuses a negative price.
-    return backfill(submission, [80.5, -1, 82], {})
+    # The table refuses a negative price. It has no row for 6 March, so 7 March has no change.
+    data = warehouse_files(f"{TABLE} INSERT INTO prices VALUES ('2025-03-04', 70, 1)")
+    return backfill(submission, [80.5, -1, 82], data)
 
 
 def test_the_rows(corrected):
@@ -51,11 +50,11 @@ def test_the_rows(corrected):
 
 
 def test_a_failed_day(second_day_fails):
-    """When `load` fails for 8 March, it does not start for 9 March."""
+    """After `load` fails for 8 March, it does not start for 9 March. 6 March has no row, so 7 March has no change."""
     started = [one["load"].tries > 0 for one in by_date(second_day_fails)]
     assert started == [True, True, False], "This says whether `load` started on each day."
     rows = prices_after(second_day_fails)
-    assert rows == [("2025-03-07", 80.5, None)], "These are the rows of `prices`."
+    assert rows == [("2025-03-04", 70, 1), ("2025-03-07", 80.5, None)], "These are the rows of `prices`."
 
 
 def test_what_each_task_waits_for(submission):

@@ -25,6 +25,12 @@ def test_a_good_delivery(submission):
     )
 
 
+def test_only_the_three_rules_apply(submission):
+    """A delivery with only one row, whose level is below zero, is good too."""
+    run = delivered(submission, "ford,-0.25\n")
+    assert read_tables(run).get("readings") == [("ford", -0.25)], "These are the rows of `readings`."
+
+
 def test_a_level_that_is_too_high(submission):
     """A delivery with a level above 10 is not published, and the run fails."""
     assert_refused(delivered(submission, TOO_HIGH))

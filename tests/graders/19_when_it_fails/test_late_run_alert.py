@@ -41,6 +41,14 @@ def test_a_little_late(submission):
     )
 
 
+def test_one_email_if_the_file_never_arrives(submission):
+    """The sensor times out and the run fails. The team is told only once that it is late."""
+    run = submission.run(services={"deliveries": {"files": []}})
+    assert run["wait"].state == "failed"
+    late = [email.subject for email in mail.received(run) if email.subject.endswith("are late")]
+    assert late == ["Gauges for 2025-03-14 are late"], "These are the subjects."
+
+
 def test_no_email_within_the_hour(submission):
     """A run that takes 50 minutes sends no email."""
     run = delivered_after(submission, 40)

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from daglings.course.practice import mail
@@ -5,13 +7,18 @@ from daglings.course.practice import mail
 
 @pytest.fixture
 def given(draw):
-    return {"address": f"{draw.word()}@example.com", "date": draw.date(), "text": f"<{draw.word()}>"}
+    """In the second case, the text is longer than Jinja's `truncate` allows by default."""
+    text = f"<{draw.word()}>" + " The gauge is offline." * (12 * draw.case)
+    return {"address": f"{draw.word()}@example.com", "date": draw.date(), "text": text}
 
 
 @pytest.fixture
 def emails(submission, given):
     run = submission.run(
-        conf={"on_call": given["address"]}, date=given["date"], data={"level.txt": given["text"].encode()}
+        conf={"on_call": given["address"]},
+        date=given["date"],
+        run_after=given["date"] + timedelta(days=3),
+        data={"level.txt": given["text"].encode()},
     )
     return mail.received(run)
 

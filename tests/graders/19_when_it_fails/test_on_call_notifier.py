@@ -10,7 +10,7 @@ with DAG("DAG_ID", params={"team": "", "site": ""}):
 
     @task(on_failure_callback=OnCallNotifier(team="{{ params.team }}", note="See <wiki> for {{ ds }}."))
     def load(params):
-        raise ValueError(f"No level for <{params['site']}>")
+        raise ValueError(f"No level for <{params['site']}> in " + "{{ ds }}.csv")
 
     load()
 """
@@ -51,7 +51,7 @@ def test_the_body(emails, given):
     """The body shows the rendered note and the message of the error."""
     assert emails, "No email was sent."
     assert "See <wiki> for 2025-03-14." in emails[0].text
-    assert f"No level for <{given['site']}>" in emails[0].text
+    assert f"No level for <{given['site']}> in " + "{{ ds }}.csv" in emails[0].text
 
 
 def test_an_unknown_team(submission):
