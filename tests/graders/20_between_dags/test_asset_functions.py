@@ -1,6 +1,9 @@
 import json
+import re
+from datetime import timedelta
 
 import pytest
+from croniter import croniter
 
 
 @pytest.fixture
@@ -14,7 +17,8 @@ def readings(draw):
 def run(submission, draw, readings):
     date = draw.date()
     data = {f"delivery_{date:%Y-%m-%d}.json": json.dumps(readings).encode()}
-    return submission.run(dag_id="gauge_levels", other_dags=True, date=date, data=data)
+    dates = {"date": date, "run_after": date + timedelta(days=3)}
+    return submission.run(dag_id="gauge_levels", other_dags=True, data=data, **dates)
 
 
 def updated_by(run):
@@ -25,7 +29,10 @@ def test_gauge_levels_saves_the_days_delivery(run, readings):
     """`gauge_levels` is scheduled at 06:00, and saves the delivery of its run's day."""
     assert run.state == "success"
     assert json.loads(run.text("gauge_levels.json")) == readings
-    assert run.settings["schedule"] == "0 6 * * *"
+    # A record holds a timetable as Python writes it.
+    cron = re.sub(r".*expression='(.*?)', timezone='UTC'.*", r"\1", str(run.settings["schedule"]))
+    is_at_six = croniter.is_valid(cron) and croniter.expand(cron) == croniter.expand("0 6 * * *")
+    assert is_at_six, f"The schedule is {cron}."
 
 
 def test_the_update_starts_high_levels(run):

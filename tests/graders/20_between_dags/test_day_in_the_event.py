@@ -2,6 +2,13 @@ from datetime import timedelta
 
 import pytest
 
+from daglings.grading.submission import Mistake
+
+SAME_EVENT = (
+    "Both reports read the same event. `inlet_events` has all the events of an asset. "
+    "The event that started a run is in `triggering_asset_events`."
+)
+
 
 @pytest.fixture
 def saved(draw):
@@ -13,8 +20,10 @@ def saved(draw):
 @pytest.fixture
 def run(submission, saved):
     (site, date), (other_site, other_date) = saved
-    again = {"date": other_date, "conf": {"site": other_site}, "after": 600}
-    return submission.run(dag_id="gauge_feed", date=date, conf={"site": site}, runs=[again])
+    # Both runs start at once, so both events exist before the first report starts.
+    again = {"date": other_date, "conf": {"site": other_site}}
+    dates = {"date": date, "run_after": date + timedelta(days=2)}
+    return submission.run(dag_id="gauge_feed", conf={"site": site}, runs=[again], **dates)
 
 
 def test_the_event_has_the_site_and_the_day(run, saved):
@@ -25,6 +34,10 @@ def test_the_event_has_the_site_and_the_day(run, saved):
 
 
 def test_each_report_is_for_its_own_event(run, saved):
-    """The feed runs twice, and each event starts a report for its own site and day."""
+    """The feed runs twice at the same time, and each event starts a report for its own site and day."""
     printed = [report["report"].output for report in run.runs_of("flood_report")]
-    assert printed == [[f"Report for {site} on {date:%Y-%m-%d}"] for site, date in saved]
+    expected = sorted([f"Report for {site} on {date:%Y-%m-%d}"] for site, date in saved)
+    # Either event may be the latest, so no wrong variant can be matched with this mistake.
+    if printed in ([one, one] for one in expected):
+        raise Mistake(f"Both reports printed `{printed[0][0]}`.", SAME_EVENT)
+    assert sorted(printed) == expected

@@ -26,8 +26,9 @@ def run(submission, dates):
         {"date": date} for date in (dates[4], dates[0], dates[3], dates[1], dates[2] + timedelta(hours=9))
     ]
     runs += [{"date": dates[5], "conf": {"level": -9.9}}, {"dag_id": "rain_feed"}]
+    runs += [{"dag_id": name, "date": dates[5] + timedelta(days=1)} for name in ("gauge_feed", "rain_feed")]
     runs = [one | {"after": 600 * place} for place, one in enumerate(runs, 1)]
-    return submission.run(dag_id="gauge_feed", date=dates[2], runs=runs, timeout=20)
+    return submission.run(dag_id="gauge_feed", date=dates[2], runs=runs, timeout=30)
 
 
 def extras_of(feed):
@@ -46,6 +47,8 @@ def test_only_checked_levels_make_an_event(run, dates):
 def test_reports_every_waiting_day(run, dates):
     """The rainfall comes after seven runs of `gauge_feed`. One report names each checked day once, oldest first."""
     printed = [report["report"].output for report in run.runs_of("flood_report")]
+    # The last report is for a later day.
+    printed = printed[:-1] or printed
     days = [f"{date:%Y-%m-%d}" for date in dates[:-1]]
     expected = "New days: " + ", ".join(days)
     # These two mistakes print other days in each run, so no wrong variant can be matched with them.
@@ -54,6 +57,12 @@ def test_reports_every_waiting_day(run, dates):
         evidence = f"`report` named {', '.join(named)}. It should print `{expected}`."
         raise Mistake(evidence, ONE_DAY if len(named) == 1 else NOT_SORTED)
     assert printed == [[expected]]
+
+
+def test_the_next_report_has_only_its_own_day(run, dates):
+    """Both feeds then run for one more day. The second report names only that day."""
+    printed = [report["report"].output for report in run.runs_of("flood_report")]
+    assert printed[1:] == [[f"New days: {dates[-1] + timedelta(days=1):%Y-%m-%d}"]]
 
 
 def test_a_manual_report_has_no_days(submission):

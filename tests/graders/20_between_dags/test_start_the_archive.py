@@ -73,7 +73,7 @@ def test_fails_when_the_archive_fails(feed):
     run = feed(rows=0)
     states = [one.state for one in run.runs_of("gauge_archive")]
     assert states == ["failed"], "These are the states of the archive's runs."
-    assert run["archive"].state == "failed"
+    assert run["archive"].state == "failed", "This is the state of `archive`."
 
 
 def test_runs_an_archived_date_again(feed):

@@ -49,6 +49,7 @@ def test_the_schedule_and_the_limits(submission):
     first = [f"{ticks.get_next(datetime):%a %H:%M}" for _ in range(6)]
     assert first == [f"{day} 07:00" for day in ("Mon", "Tue", "Wed", "Thu", "Fri", "Mon")]
     assert dag["wait"].settings.get("poke_interval") == 600, "This is the poke interval, in seconds."
+    assert not dag["wait"].settings.get("exponential_backoff"), "The time between pokes grows."
     assert dag["wait"].settings.get("timeout") == 7200, "This is the timeout, in seconds."
     assert "wait" in dag.waits_for("value"), "`value` must run after `wait`."
 
@@ -76,6 +77,7 @@ def assert_fails_early(run):
     assert (run["wait"].state, run["value"].state) == ("failed", "upstream_failed")
     is_early = run["wait"].waited < 3600
     assert is_early, "`wait` went on poking after their run had failed."
+    assert run["wait"].tries == 1, "This is the number of tries of `wait`."
 
 
 def test_fails_early_when_load_fails(valuation):

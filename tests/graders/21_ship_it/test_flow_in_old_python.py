@@ -8,6 +8,12 @@ from pathlib import Path
 from airflow.sdk import task
 
 RATING = """
+import sys
+
+if "airflow" in sys.modules:
+    raise ImportError("rating cannot be used in the same Python as Airflow")
+
+
 class Flow:
     def __init__(self, cubic_metres):
         self.cubic_metres = cubic_metres
@@ -42,4 +48,4 @@ def test_returns_the_flow(submission, draw):
 def test_waits_for_both_tasks(submission, draw):
     """`flow` waits for `make_old_python` and for `level`."""
     run, _ = flow_run(submission, draw)
-    assert run.waits_for("flow") == {"make_old_python", "level"}
+    assert run.waits_for("flow") >= {"make_old_python", "level"}

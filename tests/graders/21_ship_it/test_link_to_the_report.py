@@ -7,6 +7,21 @@ with DAG("grader"):
     for link in report.operator_extra_links:
         print("link", link.name, link.xcom_key, sep="\\t")
 """
+CANCELLED = """
+from airflow.sdk import DAG
+from link_to_the_report import ReportOperator
+from reports import ReportClient
+
+
+def wait(self, report_id):
+    raise RuntimeError(f"The report {report_id} was cancelled.")
+
+
+ReportClient.wait = wait
+
+with DAG("grader"):
+    ReportOperator(task_id="report", site="{{ var.value.fund_url }}", fund="metals")
+"""
 REPORTS = "http://127.0.0.1:PORT/reports"
 
 
@@ -33,6 +48,13 @@ def test_the_link_is_there_when_the_wait_fails(submission):
     report = submission.run(services={"fund": {"faults": [None], "always": 500}})["report"]
     assert links(submission, report) == {"Report": f"{REPORTS}/metals-1"}
     assert report.state == "failed"
+
+
+def test_a_cancelled_report(submission):
+    """If the report is cancelled during the wait, the task still fails, and has the link."""
+    report = submission.run(dag=CANCELLED, dag_id="grader")["report"]
+    assert links(submission, report) == {"Report": f"{REPORTS}/metals-1"}
+    assert report.state == "failed", "This is the state of `report`."
 
 
 def test_no_report_gives_an_empty_link(submission):

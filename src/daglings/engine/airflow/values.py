@@ -29,6 +29,7 @@ _TASK_SETTINGS = (
     *("append_env", "skip_on_exit_code", "map_index_template", "conn_id", "inlets", "outlets"),
     *("pool", "queue", "run_as_user", "executor_config", "depends_on_past", "start_from_trigger"),
     *("max_retry_delay", "pool_slots", "max_active_tis_per_dag", "priority_weight"),
+    *("exponential_backoff", "max_wait"),
 )
 _DAG_SETTINGS = (
     *("schedule", "start_date", "end_date", "catchup", "tags", "default_args", "max_active_runs"),

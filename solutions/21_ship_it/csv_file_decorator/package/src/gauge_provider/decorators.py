@@ -22,7 +22,7 @@ class CsvFileOperator(DecoratedOperator):
         rows = self.python_callable(*self.op_args, **kwargs)
         path = Path(self.path)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", newline="") as file:
+        with path.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows(rows)
         return str(path)
 
