@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import NamedTuple
 
 import pytest
@@ -32,7 +33,9 @@ def morning(submission, draw):
         data |= {f"{folder}/archive/2024-01-02/old.csv": b"old", f"{folder}/reports/20240102.txt": b"old"}
     else:
         conf["note"] = f"The {draw.word()} road is closed"
-    return Morning(submission.run(date=draw.date(), conf=conf, data=data), folder, inbox)
+    date = draw.date()
+    run = submission.run(date=date, run_after=date + timedelta(days=3), conf=conf, data=data)
+    return Morning(run, folder, inbox)
 
 
 @pytest.fixture
@@ -63,11 +66,12 @@ def test_the_report(morning):
 
 
 def test_the_defaults(submission):
-    """A run that gives only `folder` reports that nothing arrived from Alder Creek."""
+    """A run that gives only `folder` reports that nothing arrived from Alder Creek. The DAG has no schedule."""
     run = submission.run(conf={"folder": WORK_FOLDER}, data={"inbox/unlisted.csv": b"rows\n"})
     expected = ["Deliveries from ALDER CREEK on 2025-03-14", "Nothing arrived", LAST_LINE]
     assert report_lines(run, "reports/20250314.txt") == expected
     assert run.state == "success"
+    assert run.settings["schedule"] is None, "This is the DAG's schedule."
 
 
 def test_a_missing_file_fails_the_run(late_file):

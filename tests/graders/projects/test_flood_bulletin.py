@@ -1,5 +1,5 @@
 import shlex
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 import pytest
@@ -14,7 +14,7 @@ printf '%s\\n' "$2" >> "$1"
 """
 SECRET = "sluice4821"
 BOARD = "flood board.txt"
-ODD_NAMES = ["miller's ford", '"old" $HOME weir', "$(echo mill) race"]
+ODD_NAMES = ["miller's ford", '"old" $HOME weir', "$(echo mill) race", "st. olaf"]
 
 
 class Day(NamedTuple):
@@ -46,8 +46,9 @@ def alerts(run):
 def day(submission, draw):
     """One case has a logical date, and a param that overrides the variable. The other is a rerun with neither."""
     date, level = draw.date(), draw.number(4, 8) + 0.5
-    name, (high, equal, low) = f"{date - timedelta(days=1):%Y-%m-%d}", draw.words(3)
+    name, (high, equal, low, dry) = f"{date - timedelta(days=1):%Y-%m-%d}", draw.words(4)
     levels = {high: [9.5, draw.number(10, 19) + 0.25, 1.0], equal: [level, 0.5], low: [1.25, level - 1]}
+    levels[dry] = [-0.5, -0.25]
     data = {f"readings/{date:%Y-%m-%d}/today.csv": "00:00,50.0\n"}
     if draw.case:
         data[f"bulletins/{name}.json"] = '{"day": "an earlier run"}'
@@ -108,17 +109,17 @@ def test_a_bad_level_is_refused(submission, level):
 
 
 def test_a_day_with_no_readings(submission, json_file):
-    """With no readings, no param and no variable, the bulletin is empty and its alert level is 3."""
-    run = run_with(submission, {})
-    expected = {"day": "2025-03-13", "alert_level": 3, "highest": {}}
-    assert json_file(run, "bulletins/2025-03-13.json") == expected
+    """A day in January 2025 has no readings, no param and no variable. Its bulletin is empty, with the level 3."""
+    run = run_with(submission, {}, date=datetime(2025, 1, 3, tzinfo=UTC))
+    expected = {"day": "2025-01-02", "alert_level": 3, "highest": {}}
+    assert json_file(run, "bulletins/2025-01-02.json") == expected
     assert alerts(run) == [], "These are the alerts on the board."
     assert run.state == "success"
 
 
 def test_a_damaged_file_fails_the_run(submission):
     """If a level is not a number, the run fails, with no bulletin and no alert."""
-    run = run_with(submission, {"alder": [8.0], "willow": [1.5, "error", 2.0]})
+    run = run_with(submission, {"alder": [8.0], "willow": [1.5, "n/a", 2.0]})
     assert run.state == "failed", "This is the run's state."
     assert [name for name in run.files if name.startswith("bulletins/")] == []
     assert alerts(run) == [], "These are the alerts on the board."

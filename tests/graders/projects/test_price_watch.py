@@ -1,4 +1,5 @@
 import re
+from datetime import timedelta
 from typing import NamedTuple
 
 import pytest
@@ -39,13 +40,14 @@ class Watch(NamedTuple):
     low: list[str]
 
 
-def watch(submission, day, prices, limits, faults=(), **inputs):
+def watch(submission, day, prices, limits, faults=(), always=None, **inputs):
     """The table starts with a wrong price for the first fund, and with two rows that must stay."""
     first = next(iter(prices))
     kept = [(first, "2024-01-02", 1.0), ("other", day, 2.0)]
     api = {
         "funds": {name: {"prices": {day: price}} for name, price in prices.items()},
         "faults": list(faults),
+        "always": always,
     }
     run = submission.run(
         other_dags=True,
@@ -65,9 +67,10 @@ def by_hand(submission, draw):
     """One case has two low prices. The other has none, and the API answers 500 once. Each has a price at its limit."""
     date, names = draw.date(), draw.words(3)
     prices = {name: draw.number(900, 1900) + 0.5 for name in names}
-    margins = [(0.5, 0, 100), (-50, 0, -0.5)][draw.case]
+    margins = [(0.25, 0, 100), (-50, 0, -0.25)][draw.case]
     limits = {name: prices[name] + margin for name, margin in zip(names, margins, strict=True)}
-    return watch(submission, f"{date:%Y-%m-%d}", prices, limits, [None, 500][: 2 * draw.case], date=date)
+    dates = {"date": date, "run_after": date + timedelta(days=3)}
+    return watch(submission, f"{date:%Y-%m-%d}", prices, limits, [None, 500][: 2 * draw.case], **dates)
 
 
 @pytest.fixture
@@ -133,10 +136,37 @@ def test_the_asset_starts_a_run(by_asset):
     )
 
 
+def test_a_rerun_succeeds(submission):
+    """`prices_final` is updated twice for one day, and both runs succeed."""
+    day = "2025-02-11"
+    again = {"dag_id": "fund_feed", "date": "2025-03-15", "conf": {"day": day}, "after": 3600}
+    twice = watch(
+        submission, day, {"grain": 960.5}, {"grain": 950}, dag=FEED, conf={"day": day}, runs=[again]
+    )
+    started = [run.state for run in twice.run.other_runs if run.run_type == "asset_triggered"]
+    assert started == ["success", "success"], "These are the states of the runs that the asset started."
+
+
 def test_the_other_funds_go_on(two_closed):
     """When two funds have closed, the other prices are still saved, and a low one is reported."""
     check_table(two_closed)
     check_low_prices(two_closed)
+
+
+def test_another_error_stops_only_its_fund(submission):
+    """The API gives one price, and then answers 403. That price is saved, and the run fails."""
+    prices = {"grain": 960.5, "metals": 1200.0}
+    run = watch(submission, "2025-03-14", prices, dict.fromkeys(prices, 950), [None], always=403).run
+    assert run.state == "failed", "This is the run's state."
+    # An answer that retries all its requests together asks for the first price again, and loses it.
+    last = {
+        request["path"]: request["status"] for request in run.services.get("fund", {}).get("requests", [])
+    }
+    saved = [(fund, price) for fund, _, price in read_tables(run).get("prices", [])]
+    for fund, price in prices.items():
+        if last.get(f"/api/funds/{fund}/price") == 200:
+            is_saved = (fund, price) in saved
+            assert is_saved, "The API gave one fund's price, and it was not saved."
 
 
 def test_a_failed_fund_fails_the_run(two_closed):

@@ -1,5 +1,5 @@
 from collections import Counter
-from datetime import date
+from datetime import date, timedelta
 from typing import NamedTuple
 
 import pytest
@@ -56,7 +56,8 @@ def load(submission, draw):
         kept = [(fund, "2024-01-02", 1, "Tin", 1.0), ("other", day, 1, "Lead", 2.0)]
         data = warehouse_files(trades=(COLUMNS, [*kept, (fund, day, 9, "Zinc", 3.0)]))
         data[f"summaries/{fund}-{day}.json"] = b'{"Zinc": 3.0}'
-    run = submission.run(date=moment, conf={"fund": fund}, services={"fund": api}, data=data, timeout=SECONDS)
+    dates = {"date": moment, "run_after": moment + timedelta(days=3)}
+    run = submission.run(conf={"fund": fund}, services={"fund": api}, data=data, timeout=SECONDS, **dates)
     return Load(run, f"{fund}-{day}", trades, kept + as_rows(fund, day, trades))
 
 
@@ -115,6 +116,13 @@ def test_a_wrong_password_fails_at_once(submission):
     assert run.state == "failed", "This is the run's state."
     assert rows_of(run) == [OLD_ROW]
     assert [name for name in run.files if name.startswith("summaries/")] == []
+
+
+def test_a_failed_request_changes_nothing(submission):
+    """If the API never gives the second page, the run fails and the table is as it was."""
+    run = run_over_an_old_row(submission, {"faults": [None], "always": 404})
+    assert run.state == "failed", "This is the run's state."
+    assert rows_of(run) == [OLD_ROW]
 
 
 @pytest.mark.points(2)
