@@ -77,6 +77,16 @@ def test_a_real_mistake_beside_a_placeholder_is_found(write, render):
     assert [(one["line"], one["severity"]) for one in result["findings"]] == [(6, "error")]
 
 
+def test_a_param_with_a_faulty_schema_is_named_for_any_kind_of_task(write, render):
+    body = """
+        BashOperator.partial(task_id="mapped").expand(bash_command=["a"])
+        task(lambda n: n, task_id="python").expand(n=[1])
+    """
+    status, result, tasks = render(write(body, "params={'n': Param('a', type='str')}"))
+    assert (status, {task["error"]["type"] for task in tasks}) == (1, {"SchemaError"})
+    assert [(one["kind"], one["line"]) for one in result["findings"]] == [("invalid-setting", 5)]
+
+
 def test_a_field_that_fails_does_not_hide_the_others(write, render):
     path = write("""
         fields = {"env": {"N": "{{ 1 // (var.value.n | length is none) }}"}, "cwd": "/tmp/{{ ds }}"}

@@ -126,7 +126,9 @@ class TaskRenderer:
             error = FileNotFoundError(f"{error.name} may be in a `template_searchpath` outside the project")
             self._assumptions.make("context", "template_searchpath")
         written = [getattr(task, name, None) for name in task.template_fields] if error else fields
-        assumed = self._assumptions.take(f"{written}{dict(task.params.dump()) if error else ''}")
+        # Read as written, since the error may be that a param cannot be validated.
+        params = [task.params.get_param(name).value for name in task.params] if error else ""
+        assumed = self._assumptions.take(f"{written}{params}")
         return TaskRendered(key, fields, assumed, error and blame(error, assumed), label)
 
     def _task_instance(self, task: Any, map_index: int) -> Any:
