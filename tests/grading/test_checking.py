@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from daglings import grading
 from daglings.authoring.verification import verify
@@ -175,7 +173,7 @@ def test_verify_notices_a_grader_that_passes_anything(with_grader):
 
 @pytest.mark.parametrize(
     ("text", "status"),
-    [(SOLUTION, 0), (SOLUTION.replace("Reading", "Read"), 1)],
+    [pytest.param(SOLUTION, 0, marks=pytest.mark.system), (SOLUTION.replace("Reading", "Read"), 1)],
     ids=["right", "wrong"],
 )
 def test_plain_pytest_grades_a_submission(tmp_path, text, status):
@@ -194,15 +192,14 @@ def test_plain_pytest_grades_a_submission(tmp_path, text, status):
     assert ("got        Read gauges.csv" in finished.stdout) == bool(status)
 
 
-@settings(derandomize=True, database=None, deadline=None)
-@given(st.text())
-def test_the_two_cases_repeat_and_never_agree(seed):
-    def values(case):
+def test_the_two_cases_repeat_and_never_agree():
+    def values(seed, case):
         draw = Draw(seed, case)
         return [draw.word(), draw.filename(), draw.date(), draw.number(1, 2)]
 
-    assert values(0) == values(0)
-    assert all(first != second for first, second in zip(values(0), values(1), strict=True))
+    for seed in ["", "wörd/1", *map(str, range(200))]:
+        assert values(seed, 0) == values(seed, 0)
+        assert all(first != second for first, second in zip(values(seed, 0), values(seed, 1), strict=True))
 
 
 NO_WORK_GRADER = """

@@ -32,13 +32,18 @@ def course(tmp_path):
     return tmp_path / "own"
 
 
-@pytest.mark.parametrize(("folder", "arguments"), [("project", []), ("own", ["../project"])])
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.system)
+
+
+@pytest.mark.parametrize(("folder", "arguments"), [slow("project", []), ("own", ["../project"])])
 def test_an_unrelated_session_gets_no_fixture_option_or_hook(course, tmp_path, folder, arguments):
     (tmp_path / "project").mkdir()
     (tmp_path / "project/test_mine.py").write_text(UNRELATED)
     assert "1 passed" in run_pytest(*arguments, cwd=tmp_path / folder)
 
 
+@pytest.mark.system
 def test_an_unrelated_session_may_have_an_option_with_the_same_name(tmp_path):
     (tmp_path / "conftest.py").write_text('def pytest_addoption(parser): parser.addoption("--submission")')
     (tmp_path / "test_mine.py").write_text(UNRELATED)
@@ -48,10 +53,10 @@ def test_an_unrelated_session_may_have_an_option_with_the_same_name(tmp_path):
 @pytest.mark.parametrize(
     ("folder", "arguments", "summary"),
     [
-        ("own", [], "3 passed"),
-        ("own", ["tests/graders", "-n1", "--grading-seed", "7"], "3 passed"),
+        slow("own", [], "3 passed"),
+        slow("own", ["tests/graders", "-n1", "--grading-seed", "7"], "3 passed"),
         (".", ["own/tests/graders", "--submission", "own"], "2 failed, 1 passed"),
-        ("own", ["--submission", "../answers", "--grading-seed=7"], "3 failed"),
+        slow("own", ["--submission", "../answers", "--grading-seed=7"], "3 failed"),
     ],
 )
 def test_an_own_courses_graders_run_under_plain_pytest(course, tmp_path, folder, arguments, summary):
