@@ -156,3 +156,31 @@ def test_a_dags_argument_and_a_mapped_groups_argument_are_named(run_body):
         each.expand(site=["weir"])
     """)
     assert "[«site of this group», «param day»]" in run_text(run)
+
+
+def test_many_tasks_are_folded_but_for_the_first_few_and_the_first_errors():
+    error = Error(type="ValueError", message="bad")
+    tasks = [task(f"t{number}", output=["<i>" + "x" * 90_000]) for number in range(300)]
+    for number in range(100, 300, 20):
+        tasks[number] = TaskRun(task_id=f"t{number}", operator="", state="failed", error=error)
+    listed, folded = page(*tasks).split("292 more tasks")
+    assert re.findall(r"<b>t(\d+)</b>", listed) == ["0", "1", "2", "3", "4", "100", "120", "140"]
+    assert "✓ success ×285, ✗ failed ×7" in folded
+    assert len(re.findall(r"<b>t(\d+)</b>", folded)) == 292
+    assert len(folded) < 600_000
+    assert "<i>" not in listed + folded
+    assert "more tasks" not in page(*tasks[100:130])
+
+
+def test_many_xcoms_are_counted():
+    rows = task_rows(task(xcom={f"k{number}": number for number in range(100)}))
+    assert [row.text for row in rows[-2:]] == ["k29 = 29", "… and 70 more"]
+
+
+def test_a_graph_with_too_many_arrows_is_not_drawn():
+    def all_joined(size):
+        tasks = [task(str(last), upstream=list(map(str, range(last)))) for last in range(size)]
+        return layout(Run(state="success", tasks=tasks))
+
+    assert len(all_joined(8).arrows) == 28
+    assert all_joined(18) is None

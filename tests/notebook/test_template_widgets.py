@@ -87,6 +87,7 @@ def test_a_long_result_is_whole(form, plain):
 def test_whitespace_can_be_made_visible(form):
     assert "\n\na \tb\n" in typed(form, form.template, "\na \tb\n\n")
     assert "↵\na·→b↵\n" in typed(form, form.whitespace, True)
+    assert "a·" * 10_000 + "a a end" in typed(form, form.template, "{{ 'a ' * 10002 }}end")
 
 
 def test_a_command_is_split_and_never_run(form, tmp_path):

@@ -1,15 +1,16 @@
 """Where to draw a run's tasks and arrows. Graphviz places boxes only, so that it needs no fonts."""
 
 import math
-from collections import Counter
 from typing import NamedTuple
 
 import pygraphviz
 
-from daglings.display.labels import state_label
+from daglings.display.labels import state_counts, state_label
 from daglings.record import Run
 
 MAX_DRAWN_TASKS = 60
+# Nobody can follow more, and Graphviz would need many seconds to place them.
+MAX_DRAWN_ARROWS = 150
 BOX_HEIGHT = 42
 
 _POINTS_PER_INCH = 72
@@ -44,10 +45,11 @@ class Drawing(NamedTuple):
 
 
 def layout(run: Run) -> Drawing | None:
-    if not 0 < len(run.task_ids) <= MAX_DRAWN_TASKS:
+    parents = {task.task_id: task.upstream for task in run.tasks}
+    if not 0 < len(parents) <= MAX_DRAWN_TASKS or sum(map(len, parents.values())) > MAX_DRAWN_ARROWS:
         return None
     boxes = [_box(run, task_id) for task_id in run.task_ids]
-    if not any(task.upstream for task in run.tasks):
+    if not any(parents.values()):
         return _in_rows(boxes)
     graph = pygraphviz.AGraph(directed=True, rankdir="LR", ordering="out", nodesep=0.15, ranksep=0.5)
     graph.node_attr.update(shape="box", label="", fixedsize=True, height=BOX_HEIGHT / _POINTS_PER_INCH)
@@ -56,7 +58,7 @@ def layout(run: Run) -> Drawing | None:
         graph.add_node(number, width=box.width / _POINTS_PER_INCH)
     # Added last to first, the tasks that follow one task are drawn in the order of the list.
     for task_id, number in reversed(numbers.items()):
-        graph.add_edges_from((numbers[parent], number) for parent in run.instances(task_id)[0].upstream)
+        graph.add_edges_from((numbers[parent], number) for parent in parents[task_id])
     graph.layout(prog="dot")
     placed = [box._replace(centre=_point(graph.get_node(numbers[box.task_id]).attr["pos"])) for box in boxes]
     return Drawing(
@@ -77,9 +79,9 @@ def _in_rows(boxes: list[Box]) -> Drawing:
 
 
 def _box(run: Run, task_id: str) -> Box:
-    counts = Counter(state_label(task.state) for task in run.instances(task_id))
-    states = ", ".join(f"{state} ×{count}" if count > 1 else str(state) for state, count in counts.items())
-    tone = min((state.tone for state in counts), key=_TONES_WORST_FIRST.index)
+    instances = run.instances(task_id)
+    states = state_counts(instances)
+    tone = min((state_label(task.state).tone for task in instances), key=_TONES_WORST_FIRST.index)
     return Box(task_id, states, tone, (0, 0), 24 + _CHARACTER_WIDTH * max(len(task_id), len(states)))
 
 

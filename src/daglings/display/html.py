@@ -18,7 +18,7 @@ from daglings.display import labels
 from daglings.display.graph import layout
 from daglings.display.mail import mail_sections
 from daglings.display.rows import run_rows, task_rows
-from daglings.display.runs import overview, shown_runs
+from daglings.display.runs import listed_and_folded, overview, shown_runs
 
 # The group matches a Jinja tag, or a «placeholder» from `rows`. The other branches skip raw and literal text.
 _FILLED_IN = re.compile(
@@ -98,6 +98,7 @@ def new_environment(templates: Path) -> jinja2.Environment:
         hanging=_hanging,
         tab_stop=_tab_stop,
         layout=layout,
+        listed_and_folded=listed_and_folded,
         mail_sections=mail_sections,
         overview=overview,
         run_rows=run_rows,

@@ -1,6 +1,7 @@
 """Short texts that the plain and the HTML forms share. Each state has a sign, so that none relies on colour."""
 
 import re
+from collections import Counter
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -52,6 +53,11 @@ def state_label(state: str | None) -> StateLabel:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def state_counts(tasks: list[TaskRun]) -> str:
+    counts = Counter(state_label(task.state) for task in tasks)
+    return ", ".join(f"{state} ×{number}" if number > 1 else str(state) for state, number in counts.items())
 
 
 def run_state(run: Run) -> str:

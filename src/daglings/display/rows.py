@@ -10,6 +10,7 @@ from daglings.engine.airflow.notation import in_words, param_in_words
 from daglings.record import AssetEvent, Run, TaskRun
 
 _WIDTH = 76
+_SHOWN_XCOMS = 30
 
 
 class Row(NamedTuple):
@@ -38,10 +39,12 @@ def task_rows(task: TaskRun) -> list[Row]:
     ]
     if task.output:
         rows.append(Row("output", "\n".join(task.output), "output"))
-    for key, value in task.xcom.items():
+    for key, value in list(task.xcom.items())[:_SHOWN_XCOMS]:
         is_minor = key.startswith("_link_") or (key == "return_value" and [value] == task.output[-1:])
         text = _laid_out(value, []).replace("\n", "\n" + " " * len(f"{key} = "))
         rows.append(Row("xcom", f"{key} = {text}", "minor" if is_minor else "xcom"))
+    if len(task.xcom) > _SHOWN_XCOMS:
+        rows.append(Row("xcom", f"… and {len(task.xcom) - _SHOWN_XCOMS} more", "minor"))
     rows += [Row("asset event", _event_text(event), "xcom") for event in task.asset_events]
     rows += [Row("blocked", task.blocked, "note")] if task.blocked else []
     return rows + _log_rows(task.log) + [Row("note", note, "note") for note in task.notes]

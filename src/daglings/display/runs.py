@@ -1,4 +1,4 @@
-"""What there is to show of a record that has several runs: a line for each, and then the details that matter."""
+"""Chooses what to show of a record that has several runs or many tasks."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,9 @@ from daglings.display.labels import count, run_facts, run_state, run_verdict
 from daglings.record import Run, TaskRun
 
 _MOST_ALIKE = 4
+_MOST_LISTED_TASKS = 30
+_FIRST_TASKS = 5
+_FIRST_ERRORS = 3
 
 
 class Overview(NamedTuple):
@@ -54,6 +57,16 @@ def shown_runs(run: Run) -> list[ShownRun]:
             tasks = [_brief(task) for task in one.tasks] if earlier else one.tasks
             shown.append(ShownRun(replace(one, tasks=tasks, sources=run.sources, findings=[]), bool(earlier)))
     return shown
+
+
+def listed_and_folded(run: Run) -> tuple[list[TaskRun], list[TaskRun]]:
+    """Of many tasks, the page lists the first few and the first errors. The others are folded into one line."""
+    if len(run.tasks) <= _MOST_LISTED_TASKS:
+        return run.tasks, []
+    with_errors = [at for at, task in enumerate(run.tasks) if task.error or task.callback_errors]
+    listed = {*range(_FIRST_TASKS), *with_errors[:_FIRST_ERRORS]}
+    folded = [task for at, task in enumerate(run.tasks) if at not in listed]
+    return [run.tasks[at] for at in sorted(listed)], folded
 
 
 def _brief(task: TaskRun) -> TaskRun:

@@ -9,6 +9,7 @@ from daglings.display import html, shell, template_text
 from daglings.engine.templates import ContextEntry, Forecast, Rendered
 
 _SIGNS = {" ": "·", "\t": "→", "\n": "↵", "\r": "␍"}
+_MOST_SIGNS = 10_000
 _MOST_TICKS = 8
 
 
@@ -19,7 +20,7 @@ def _page(template: str, **values: Any) -> str:
 def playground_html(rendered: Rendered, whitespace: bool, as_shell: bool) -> str:
     text = rendered.shown
     # Splitting at a group puts the white space at the odd places.
-    pieces = re.split(r"(\s)", text) if whitespace else [text]
+    pieces = re.split(r"(\s)", text, maxsplit=_MOST_SIGNS) if whitespace else [text]
     signed = [(piece, _SIGNS.get(piece, "␣") if odd % 2 else "") for odd, piece in enumerate(pieces)]
     split = shell.split(rendered.shown) if as_shell and rendered.type == "str" else None
     return _page("playground.html", rendered=rendered, pieces=signed, as_shell=as_shell, split=split)

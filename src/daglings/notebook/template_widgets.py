@@ -118,7 +118,7 @@ def playground(
 class Explorer(LiveForm):
     def __init__(self, search: str) -> None:
         self.search = field("search", search, "part of a name")
-        self.date = field("logical date", date_text(COURSE_DATE), "none")
+        self.date = field("logical date", _USUAL_DATE, "none")
         self._explored: tuple[str, list[ContextEntry]] | None = None
         super().__init__([self.search, self.date])
 
