@@ -86,7 +86,12 @@ def answer(question: PredictionQuestion) -> PredictionResult:
     if question.dag:
         files = question.files | {"question.py": question.dag}
         run = engine.run(Request(dag_file="question.py", files=files, inputs=inputs))
-        seen = _observe(run, question.observe)
+        try:
+            seen = _observe(run, question.observe)
+        except LookupError as error:
+            raise DaglingsError(
+                f"This question is faulty: its run has no `{question.observe}` ({error}). Correct its `observe`."
+            ) from None
     elif question.template:
         template = Template(text=question.template, params=question.params, native=question.native)
         rendered = render(replace(template, inputs=inputs, files=question.files))

@@ -58,3 +58,6 @@ def test_a_question_can_observe_further_runs(monkeypatch):
         )
         assert result.right == option
         monkeypatch.setattr(questions.engine, "run", lambda request, run=result.run: run)
+    for observe in ("runs:total", "lode:state", "load:rendered.sql"):
+        with pytest.raises(DaglingsError, match=f"has no `{observe}`"):
+            questions.answer(PredictionQuestion("", [], dag=SOURCE, observe=observe))
