@@ -135,7 +135,7 @@ def _with_signature(
 def _outcome(case: CheckCase) -> object:
     """What two answers to a project share if they have the same mistake, whatever tasks each has."""
     runs = [[one.run.state, _message(one.run.error, one), _error_kinds(one.run)] for one in case.runs]
-    return _steady([[_without_lines(row) for row in case.verdict], *runs])
+    return _without_varying([[_without_lines(row) for row in case.verdict], *runs])
 
 
 def _error_kinds(run: Run) -> set[str]:
@@ -175,7 +175,7 @@ def _behaviour(case: CheckCase) -> object:
             _error_kinds(run),
         ]
 
-    return _steady(
+    return _without_varying(
         [
             [_without_lines(row) for row in case.verdict],
             *(effects(one, run) for one in case.runs for run in one.run.all_runs),
@@ -190,7 +190,7 @@ def _details(case: CheckCase) -> object:
         tasks = {task.name: [task.settings, task.output, _words(task.rendered)] for task in run.tasks}
         return [run.settings, run.parse_output, tasks]
 
-    return _steady([details(run) for one in case.runs for run in one.run.all_runs])
+    return _without_varying([details(run) for one in case.runs for run in one.run.all_runs])
 
 
 def _words(rendered: Any) -> Any:
@@ -211,18 +211,18 @@ def _without_lines(row: tuple[str, str]) -> str:
 
 
 # Addresses in memory, the clock's time, the names of temporary folders, and Airflow's name for a DAG's module.
-_UNSTEADY = re.compile(
+_VARYING = re.compile(
     r"0x[0-9a-f]{6,}|\d\d:\d\d:\d\d\.\d{3,}|\d+\.\d{5,}(?= seconds)|(?<=/tmp/)\w*tmp\w+|(?<=line )\d+"
     r"|(?<=unusual_prefix_)[0-9a-f]+|" + VARYING_TIME
 )
 
 
-def _steady(value: object) -> object:
+def _without_varying(value: object) -> object:
     if isinstance(value, dict):
-        return {key: _steady(item) for key, item in value.items()}
+        return {key: _without_varying(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_steady(item) for item in value]
-    return _UNSTEADY.sub("", value) if isinstance(value, str) else value
+        return [_without_varying(item) for item in value]
+    return _VARYING.sub("", value) if isinstance(value, str) else value
 
 
 def _compared_with_right(

@@ -7,9 +7,9 @@ from daglings.grading.report import Rows
 
 _EXPECTATIONS = {"!=": "anything but ", "is not": "anything but "}
 _EXPECTATIONS |= {">": "more than ", ">=": "at least ", "<": "less than ", "<=": "at most "}
-# Beyond these sizes, the eye no longer finds a small difference by itself.
-_GLANCE_CHARS = 60
-_GLANCE_ITEMS = 3
+# In a larger value, a reader does not easily find a small difference.
+_SHORT_CHARS = 60
+_SHORT_ITEMS = 3
 
 
 class Comparison(NamedTuple):
@@ -49,7 +49,7 @@ def _show(value: Any, exact: bool = False) -> str:
         return ", ".join(sorted(map(str, value))) or "(none)"
     if _are_lines(value) and not exact:
         value = "\n".join(value)
-    is_long = isinstance(value, list) and len(repr(value)) > _GLANCE_CHARS
+    is_long = isinstance(value, list) and len(repr(value)) > _SHORT_CHARS
     if is_long and not all(isinstance(item, int | float) for item in value):
         return "\n".join(map(repr, value))
     return (value or "(nothing)") if isinstance(value, str) and not exact else repr(value)
@@ -59,12 +59,12 @@ def _dicts(got: dict[Any, Any], expected: dict[Any, Any]) -> Rows:
     """Large dicts are shown by the keys that differ."""
     keys = list(expected | got)
     differing = [key for key in keys if key not in got or key not in expected or got[key] != expected[key]]
-    is_cut = differing != keys and len(repr(expected)) > _GLANCE_CHARS
+    is_cut = differing != keys and len(repr(expected)) > _SHORT_CHARS
     shown = differing if is_cut else keys
 
     def side(whole: dict[Any, Any]) -> str:
         part = {key: whole[key] for key in shown if key in whole}
-        if len(repr(part)) > _GLANCE_CHARS + 20:
+        if len(repr(part)) > _SHORT_CHARS + 20:
             return "\n".join(f"{key!r}: {value!r}" for key, value in part.items())
         return repr(part)
 
@@ -75,7 +75,7 @@ def _dicts(got: dict[Any, Any], expected: dict[Any, Any]) -> Rows:
 def _one_word(got: str, expected: str) -> Rows:
     """The one word that differs in a long text."""
     words, wanted = got.split(), expected.split()
-    if len(expected) <= _GLANCE_CHARS or len(words) != len(wanted) or len(words) <= _GLANCE_ITEMS:
+    if len(expected) <= _SHORT_CHARS or len(words) != len(wanted) or len(words) <= _SHORT_ITEMS:
         return []
     pairs = [pair for pair in zip(words, wanted, strict=True) if pair[0] != pair[1]]
     if len(pairs) != 1:
@@ -86,7 +86,7 @@ def _one_word(got: str, expected: str) -> Rows:
 
 def _items(got: Any, expected: Any) -> Rows:
     """What a long list or a set lacks, and what it has too much of, if the rest is right."""
-    if not isinstance(got, list | set) or max(len(got), len(expected)) <= _GLANCE_ITEMS:
+    if not isinstance(got, list | set) or max(len(got), len(expected)) <= _SHORT_ITEMS:
         return []
     have, want = (
         Counter(map(str, side if isinstance(side, list) else sorted(side, key=str)))

@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from daglings.grading import differences
-from daglings.grading.differences import Comparison as Comparison
+from daglings.grading.differences import Comparison
 from daglings.grading.report import CheckCase, GradedRun, Rows
 from daglings.grading.submission import CouldNotRun, Mistake
 from daglings.record import NoSuchTask

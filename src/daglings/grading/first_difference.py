@@ -180,19 +180,22 @@ class _RunComparison:
         other = code(wanted) if isinstance(wanted, bool) else self._quoter.instead(wanted, "another value")
         return f"{owner} has `{name}` set to {code(shown)}{unit}. A right run has {other}."
 
+    def _task_setting(self, name: str, task: TaskRun, others: list[TaskRun]) -> Iterator[Difference]:
+        if words := self._setting(f"`{task.task_id}`", name, task.settings, [one.settings for one in others]):
+            yield Difference(task.place, words)
+
+    def _dag_setting(self, name: str) -> Iterator[Difference]:
+        if words := self._setting("The DAG", name, self._run.settings, [one.settings for one in self._right]):
+            yield Difference(None, words)
+
     def _settings_that_are_read(self) -> Iterator[Difference]:
         read = re.findall(r"""["'](\w+)["']""", self._case.asserted)
         if not read and self._run.state == "parsed":
             read = self._case.watched
         for name in read:
             for task, others in self._tasks:
-                theirs = [one.settings for one in others]
-                if words := self._setting(f"`{task.task_id}`", name, task.settings, theirs):
-                    yield Difference(task.place, words)
-            if words := self._setting(
-                "The DAG", name, self._run.settings, [one.settings for one in self._right]
-            ):
-                yield Difference(None, words)
+                yield from self._task_setting(name, task, others)
+            yield from self._dag_setting(name)
 
     def _settings_with_effects(self, task: TaskRun, others: list[TaskRun]) -> Iterator[Difference]:
         has_failed_to_render = bool(task.error and task.templates and not task.rendered)
@@ -200,13 +203,8 @@ class _RunComparison:
             if has_failed_to_render and name not in _SETTINGS_FOR_RENDERING:
                 continue
             if all(effect(task) != effect(one) for one in others):
-                theirs = [one.settings for one in others]
-                if words := self._setting(f"`{task.task_id}`", name, task.settings, theirs):
-                    yield Difference(task.place, words)
-                elif words := self._setting(
-                    "The DAG", name, self._run.settings, [one.settings for one in self._right]
-                ):
-                    yield Difference(None, words)
+                yield from self._task_setting(name, task, others)
+                yield from self._dag_setting(name)
 
     def _template_fields(self, task: TaskRun, others: list[TaskRun]) -> Iterator[Difference]:
         """A field that right answers render, where this run shows a template that was left as it is."""

@@ -10,8 +10,8 @@ import pytest
 from daglings.course import Course, Exercise, nearest_root, read_answer
 from daglings.errors import DaglingsError
 from daglings.grading import LEARNER_SEED, evidence, feedback
+from daglings.grading.differences import Comparison
 from daglings.grading.draw import CASES, Draw
-from daglings.grading.feedback import Comparison
 from daglings.grading.report import CheckCase
 from daglings.grading.submission import RunCache, Submission
 
