@@ -4,7 +4,6 @@ A learner who works in a clone edits the course's own files, so those cannot sho
 The record holds the current starter's text, and a fingerprint of every starter that has been given out.
 """
 
-import hashlib
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +16,9 @@ STARTERS_FILE = Path("exercises/.starters.json")
 
 
 def _fingerprint(text: str) -> str:
+    # Slow to import, and `run` and `render` do not need it.
+    import hashlib
+
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
