@@ -94,7 +94,7 @@ def test_a_git_url_installs_the_whole_course_and_hides_its_solutions(clone, tmp_
     commit(clone)
     venv = tmp_path / "venv"
     call(*UV, "venv", "--python", sys.executable, venv)
-    install = [*UV, "pip", "install", "--python", venv, "--compile-bytecode", "-c", "pins.txt"]
+    install = [*UV, "pip", "install", "--python", venv, "-c", "pins.txt"]
     call(*install, f"git+{clone.rename(tmp_path / 'repository').as_uri()}", cwd=COURSE.root)
     shutil.rmtree(tmp_path / "repository")
     [bundled] = venv.glob("lib/*/site-packages/daglings/bundled")
