@@ -125,6 +125,7 @@ def test_moodle_gets_each_page_under_the_participants_id(fill):
         (MOODLE_FILES, MOODLE.replace("Maximum Grade", "Scale").replace("100.00", "Pass"), [], "grade type"),
         (MOODLE_FILES, TRANSLATED.replace("502", "501"), [], "not clear which column"),
         (MOODLE_FILES, "a,b,c,d\n1,2,3,4\n", [], "neither Canvas's gradebook"),
+        (MOODLE_FILES, MOODLE.encode("mac_roman"), [], "not in UTF-8"),
         (MOODLE_FILES, "", [], "no row of headings"),
     ],
 )

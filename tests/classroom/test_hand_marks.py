@@ -120,8 +120,7 @@ def test_an_unclear_row_changes_nothing(regrade, capsys, row, advice):
     ids=["sorted with its headings", "each row in one cell", "exponent"],
 )
 def test_what_a_spreadsheet_does_to_the_file_loses_no_mark(regrade, text):
-    # Every Windows code page has this apostrophe in the same place, so no name is needed to choose one.
-    (regrade().folder / "marks.csv").write_bytes(text.encode("cp1252"))
+    (regrade().folder / "marks.csv").write_text(text, encoding="utf-8")
     assert regrade().rows["kingada"]["reason"].endswith("greet set to 1.5: It’s close")
 
 

@@ -48,7 +48,7 @@ def sheet_text(path: Path, names: Iterable[str]) -> str:
         with contextlib.suppress(UnicodeDecodeError):
             words = set(re.findall(r"\w\w+", (reading := content.decode(code_page)).casefold()))
             matches[reading] = sum(word in known for word in words if not word.isascii())
-    best = [reading for reading, count in matches.items() if count == max(matches.values())]
+    best = [reading for reading, count in matches.items() if count and count == max(matches.values())]
     if len(best) != 1:
         raise DaglingsError(
             f"{path} is not in UTF-8, and its encoding is not clear, so its letters could be read wrongly. "
