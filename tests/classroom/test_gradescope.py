@@ -150,3 +150,13 @@ def test_undecided_work_has_no_score_or_keeps_the_last_that_was_graded(course, t
     assert (passed["score"], kept["score"], kept["tests"][0]["score"]) == (2, 2, 2)
     assert "keeps the points" in kept["output"]
     assert after((1, {"tests": [passed["tests"][0] | {"max_score": 9}]})) == undecided
+
+
+def test_a_target_that_cannot_be_written_is_refused_before_any_solution_is_graded(
+    course, monkeypatch, capsys
+):
+    graded = []
+    monkeypatch.setattr(autograder.grading, "check", lambda *given: graded.append(given))
+    target = course.exercise("greet").grader / "autograder.zip"
+    assert (main(["gradescope", str(target), "--course", str(course.root)]), graded) == (2, [])
+    assert "test_greet.py" in capsys.readouterr().err

@@ -4,12 +4,10 @@ import statistics
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from daglings.classroom.grade import grade_class
 from daglings.classroom.marks import ClassMarks
 from daglings.cli.options import add_grading_options, chosen_course
+from daglings.cli.progress import progress_bar
 from daglings.cli.terminal import say
 from daglings.display.labels import clip, count
 from daglings.display.text import printable
@@ -34,10 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("Grading", total=None)
+    with progress_bar("Grading") as on_progress:
         graded = grade_class(
             options.source,
             options.out,
@@ -50,7 +45,7 @@ def main(options: Namespace) -> int:
             cluster=options.cluster,
             unconfined=options.unconfined,
             replace=options.replace,
-            on_progress=lambda done, total: progress.update(bar, completed=done, total=total),
+            on_progress=on_progress,
         )
     say(printable(_summary(graded, options.out)))
     return 2 if any(case.is_our_fault for case in graded.waiting) else int(bool(graded.waiting))
