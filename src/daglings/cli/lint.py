@@ -1,17 +1,17 @@
 """`daglings lint`."""
 
 import contextlib
+import itertools
 import os
 import re
-import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from daglings.cli import run_options
+from daglings.cli.progress import progress_bar
 from daglings.cli.terminal import mention_cold_start, say, say_json, warn
 from daglings.course.dag_files import request_for
 from daglings.display.labels import count
@@ -75,8 +75,9 @@ def main(options: Namespace) -> int:
     mention_cold_start()
     found = find_files(options.paths, options.dags_folder)
     files = {file: folder for file, folder in found.items() if not _is_excluded(file, root, settings.exclude)}
-    with _progress(len(files)) as advance:
-        linter = Linter(request, advance)
+    with progress_bar("Linting") as on_progress:
+        done = itertools.count(1)
+        linter = Linter(request, lambda: on_progress(next(done), len(files)))
         report = linter.lint(files)
     # Otherwise a wrong path would pass in CI for ever.
     if not report.files and any(path.is_dir() for path in options.paths):
@@ -110,20 +111,6 @@ def _fill_in(options: Namespace, root: Path, settings: LintSettings) -> None:
 def _is_excluded(file: Path, root: Path, patterns: list[str]) -> bool:
     name = os.path.relpath(file, root)
     return any(fnmatch(name, one) or fnmatch(name, f"{one}/*") for one in map(os.path.normpath, patterns))
-
-
-@contextlib.contextmanager
-def _progress(total: int) -> Iterator[Callable[[], None]]:
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Linting", total=total)
-        yield lambda: bar.advance(task)
 
 
 def _print(report: LintReport, *, with_annotations: bool) -> None:
