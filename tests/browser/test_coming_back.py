@@ -160,16 +160,17 @@ def test_files_share_one_pane_and_reset_keeps_every_edit(lab, workspace):
 def test_every_lesson_reads_whole_beside_the_editor(lab, workspace):
     page = lab.open("06_params_secrets")
     open_exercise(lab, "optional_day")
+    expect(lab.editor.locator(".cm-line").first).to_have_css("text-indent", re.compile("hanging"))
     unreadable = {}
     for lesson in workspace.course.lessons:
         # A lesson must join the other lessons, also when the editor has the focus.
         lab.editor.click()
-        lab.choose("File", "filebrowser:open-path")
-        page.locator(".jp-Dialog input").fill(lesson.notebook.as_posix())
-        page.keyboard.press("Enter")
+        page.keyboard.press("ControlOrMeta+b")
+        page.locator(".jp-DirListing-item", has_text=lesson.notebook.name).click(button="right")
+        for entry in ("Open With", "Notebook (no kernel)"):
+            page.locator(".lm-Menu").get_by_text(entry).click()
         notebook = page.locator(".jp-Notebook:visible")
         expect(notebook.locator("h1").first).to_contain_text(f"{lesson.number}. ")
-        # That command shows the file browser.
         page.keyboard.press("ControlOrMeta+b")
         expect(page.locator("#filebrowser")).to_be_hidden()
         expect(notebook.locator(".jp-Cell-Placeholder")).to_have_count(0)
@@ -178,7 +179,7 @@ def test_every_lesson_reads_whole_beside_the_editor(lab, workspace):
     assert {folder: blocks for folder, blocks in unreadable.items() if blocks} == {}
 
 
-def test_a_cell_with_a_comment_on_top_or_a_misspelt_option(lab):
+def test_a_cells_error_and_a_questions_answer_come_into_view(lab):
     page = lab.open("08_xcom_types")
 
     def run_new(code):
@@ -194,3 +195,9 @@ def test_a_cell_with_a_comment_on_top_or_a_misspelt_option(lab):
     error = run_new("# Mine\n%%dag\nnope" + "\npass" * 50).get_by_text("name 'nope' is not defined").first
     expect(error).to_be_in_viewport()
     expect(page.locator(".jp-Cell.jp-mod-active")).to_contain_text("cell.py, line 3")
+
+    question = lab.run("predict(")
+    last_option = question.get_by_role("button").last
+    last_option.evaluate("button => button.scrollIntoView({block: 'end'})")
+    last_option.click()
+    expect(question.get_by_role("status")).to_be_in_viewport(ratio=0.95)

@@ -95,7 +95,7 @@ def test_a_quiz_leads_to_the_review_and_a_term_to_its_definition(lab):
             expect(heading).to_be_in_viewport(timeout=10_000)
         expect(quiz.get_by_role("button", name=button)).to_be_disabled()
         quiz.get_by_role("button", name="A", exact=True).click()
-        expect(quiz.get_by_role("button", name=button)).to_be_enabled()
+        expect(quiz.get_by_role("status")).to_be_in_viewport()
         quiz.get_by_role("button", name=button).evaluate("button => button.scrollIntoView()")
         quiz.get_by_role("button", name=button).click()
     expect(quiz).to_contain_text("Your score is")

@@ -40,6 +40,7 @@ class Prediction:
             label = ipywidgets.HTML(html.styled("prose.html", text=option.text))
             rows.append(ipywidgets.HBox([self._buttons[-1], label]).add_class("dl-option"))
         self.result = widgets.ResultView()
+        self.result.add_class("dl-answer")
         prompt = ipywidgets.HTML(html.styled("prose.html", text=self._question.markdown(heading)))
         self.parts = [prompt, *rows, self.result]
 

@@ -12,13 +12,24 @@ function isInExercise(path, panel) {
   return Boolean(folder) && path.startsWith(`${folder}/`);
 }
 
+function isOnScreen(node) {
+  const { top, bottom } = node.getBoundingClientRect();
+  return bottom > 0 && top < window.innerHeight;
+}
+
 // After a long cell, the cause of a failure is below the edge. The page stays if the learner has scrolled away.
 export async function showCause(cell) {
   await nextFrame();
-  const { top, bottom } = cell.getBoundingClientRect();
-  if (bottom <= 0 || top >= window.innerHeight || cell.querySelector(".dl-panel")) return;
+  if (!isOnScreen(cell) || cell.querySelector(".dl-panel")) return;
   const cause = cell.querySelector(".dl-advice") ?? cell.querySelector(".dl-bad pre:has(> b)");
   cause?.scrollIntoView({ block: "nearest" });
+}
+
+// A question's answer comes under its last option, which is often at the edge. The class is set in prediction.py.
+async function showAnswer(answer) {
+  await nextFrame();
+  if (!answer.isConnected || !isOnScreen(answer.parentElement)) return;
+  (answer.querySelector("[role=status]") ?? answer).scrollIntoView({ block: "nearest" });
 }
 
 // The next question of a quiz replaces the last one, whose top may be above the edge by then.
@@ -41,6 +52,7 @@ export class EditorPane {
       // An automatic save is not a command, so it never moves the page.
       if (id === "docmanager:save") this.#awaitVerdict(this.#panelOf(shell.currentWidget?.context?.path ?? ""));
     });
+    editors.widgetAdded.connect((_, editor) => editor.toggleClass("dl-exercise-file", isExerciseFile(editor)));
     shell.currentChanged.connect(() => this.#reloadChangedFiles());
     window.addEventListener("focus", () => this.#reloadChangedFiles());
   }
@@ -52,6 +64,8 @@ export class EditorPane {
     const observer = new MutationObserver((changes) => {
       for (const { target, oldValue } of changes) {
         if (oldValue?.includes("dl-busy") && target.matches(".dl-verdict:not(.dl-busy)")) this.#afterVerdict(target);
+        const isOrWasBusy = oldValue?.includes("dl-busy") || target.matches(".dl-busy");
+        if (isOrWasBusy && target.matches(".dl-answer")) showAnswer(target);
       }
     });
     observer.observe(notebook.node, { subtree: true, attributeFilter: ["class"], attributeOldValue: true });
