@@ -3,8 +3,12 @@
 No secret is kept in a cookie, so a browser never adds one to another site's request.
 """
 
-import contextlib
 import hmac
+import os
+import socket
+import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 import psutil
 from starlette.datastructures import Headers
@@ -35,16 +39,38 @@ def refusal(conn_id: str) -> JSONResponse:
 
 
 def is_from_a_task(scope: Scope) -> bool:
-    """Tasks run in this process or below it. To find those below takes a look at every process, so it is last."""
-    own = psutil.Process()
-    return _is_client(own, scope) or any(_is_client(one, scope) for one in processes.family(own)[1:])
+    """Tasks run in this process or below it."""
+    ends, has_hidden_process = (scope["client"], scope["server"]), False
+    for process in _own_processes():
+        try:
+            if any((one.laddr, one.raddr) == ends for one in process.net_connections("tcp4")):
+                return True
+        except psutil.Error as error:
+            has_hidden_process |= isinstance(error, psutil.AccessDenied)
+    return has_hidden_process and sys.platform == "linux" and _is_from_a_hidden_task(scope)
 
 
-def _is_client(process: psutil.Process, scope: Scope) -> bool:
-    with contextlib.suppress(psutil.Error):
-        ends = (scope["client"], scope["server"])
-        return any((one.laddr, one.raddr) == ends for one in process.net_connections("tcp4"))
-    return False
+def _own_processes() -> Iterator[psutil.Process]:
+    """This one comes first, since the search for the others reads every process."""
+    yield (own := psutil.Process())
+    yield from processes.family(own)[1:]
+
+
+def _is_from_a_hidden_task(scope: Scope) -> bool:
+    """Under a real scheduler, a task makes itself non-dumpable, and Linux then hides which sockets it has.
+
+    So a socket counts if it is this user's, no process shows it, and the request is not a browser's.
+    """
+    ends = (scope["client"], scope["server"])
+    is_shown = any(one.pid and (one.laddr, one.raddr) == ends for one in psutil.net_connections("tcp4"))
+    if is_shown or "sec-fetch-mode" in Headers(scope=scope):
+        return False
+    # psutil leaves out a socket's user. The columns are in proc_net(5), and 01 means established.
+    wanted = [
+        f"{int.from_bytes(socket.inet_aton(host), sys.byteorder):08X}:{port:04X}" for host, port in ends
+    ]
+    rows = map(str.split, Path("/proc/net/tcp").read_text().splitlines())
+    return any(row[1:4] == [*wanted, "01"] and int(row[7]) == os.geteuid() for row in rows)
 
 
 def _is_same(given: str, secret: str) -> bool:
