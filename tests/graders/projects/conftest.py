@@ -17,6 +17,12 @@ def json_file():
 
 
 @pytest.fixture
+def statuses():
+    """The status of each answer that the fund's API gave in a run."""
+    return lambda run: [request["status"] for request in run.services.get("fund", {}).get("requests", [])]
+
+
+@pytest.fixture
 def check_daily():
     """Fails unless a parsed DAG's schedule is a cron string for every day at this time, in UTC."""
 

@@ -145,7 +145,13 @@ def test_the_asset(release, rejected):
 
 def test_a_failed_save_updates_nothing(submission):
     """The catalog names a connection that does not exist. The run fails, and the asset is not updated."""
-    check_stopped(run_with(submission, {0: COMPLETE}, "Approve", 10, store="missing_store"))
+    run = run_with(submission, {0: COMPLETE}, "Approve", 10, store="missing_store")
+    check_stopped(run)
+    is_asked = any(task.tries for task in questions(run))
+    # An answer may also test the connection before it asks.
+    assert is_asked or "missing_store" in str([task.error for task in run.tasks]), (
+        "The run failed for another reason, before the reviewer was asked."
+    )
 
 
 def test_a_rejection_fails_the_run(rejected):
@@ -166,3 +172,5 @@ def test_a_late_file_fails_the_run(submission):
     run = run_with(submission, {100: HEADER, 195: COMPLETE}, "Approve", 1)
     check_stopped(run)
     assert sum(task.tries for task in questions(run)) == 0, "This is how often the reviewer was asked."
+    has_waited = sum(task.waited for task in run.tasks) >= 160 * MINUTE
+    assert has_waited, "The run failed long before the 3 hours had passed."

@@ -44,6 +44,13 @@ def late_file(submission):
     return submission.run(conf=conf, data={"inbox/tides.csv": b"rows\n"})
 
 
+def check_a_file_that_arrived(submission):
+    """A DAG that always fails must not pass a check that expects a failure."""
+    conf = {"folder": WORK_FOLDER, "files": ["tides.csv"]}
+    run = submission.run(conf=conf, data={"inbox/tides.csv": b"rows\n"})
+    assert run.state == "success", "The run also fails when no file is missing."
+
+
 @pytest.mark.points(2)
 def test_the_archive(morning):
     """The listed files, and no others, are copied to the day's folder in the archive."""
@@ -74,15 +81,17 @@ def test_the_defaults(submission):
     assert run.settings["schedule"] is None, "This is the DAG's schedule."
 
 
-def test_a_missing_file_fails_the_run(late_file):
+def test_a_missing_file_fails_the_run(submission, late_file):
     """If a listed file is missing, the run fails and there is no report."""
     assert late_file.state == "failed", "This is the run's state."
     assert list(files_in(late_file, "reports/")) == [], "These are the reports."
+    check_a_file_that_arrived(submission)
 
 
-def test_a_missing_file_is_tried_again(late_file):
+def test_a_missing_file_is_tried_again(submission, late_file):
     """The task that needs a missing file is tried three times, 15 minutes apart."""
     failed = [task for task in late_file.tasks if task.state == "failed"]
     assert failed, "No task failed."
     assert failed[0].tries == 3, "This is the number of tries."
     assert failed[0].settings["retry_delay"] == 900, "These are the seconds between tries."
+    check_a_file_that_arrived(submission)

@@ -117,15 +117,23 @@ def test_a_day_with_no_readings(submission, json_file):
     assert run.state == "success"
 
 
+def check_an_ordinary_day(submission):
+    """A DAG that always fails must not pass a check that expects a failure."""
+    run = run_with(submission, {"alder": [8.0]})
+    assert run.state == "success", "The run also fails on an ordinary day."
+
+
 def test_a_damaged_file_fails_the_run(submission):
     """If a level is not a number, the run fails, with no bulletin and no alert."""
     run = run_with(submission, {"alder": [8.0], "willow": [1.5, "n/a", 2.0]})
     assert run.state == "failed", "This is the run's state."
     assert [name for name in run.files if name.startswith("bulletins/")] == []
     assert alerts(run) == [], "These are the alerts on the board."
+    check_an_ordinary_day(submission)
 
 
 def test_a_refused_alert_fails_the_run(submission):
     """If the script fails for one station, the run fails."""
     run = run_with(submission, {"alder": [8.0], "middle reach": [7.0], "willow": [6.0]})
     assert run.state == "failed", "The script fails for middle reach. This is the run's state."
+    check_an_ordinary_day(submission)

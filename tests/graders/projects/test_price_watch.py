@@ -153,10 +153,11 @@ def test_the_other_funds_go_on(two_closed):
     check_low_prices(two_closed)
 
 
-def test_another_error_stops_only_its_fund(submission):
+def test_another_error_stops_only_its_fund(submission, statuses):
     """The API gives one price, and then answers 403. That price is saved, and the run fails."""
     prices = {"grain": 960.5, "metals": 1200.0}
     run = watch(submission, "2025-03-14", prices, dict.fromkeys(prices, 950), [None], always=403).run
+    assert 403 in statuses(run), "These are the API's answers."
     assert run.state == "failed", "This is the run's state."
     # An answer that retries all its requests together asks for the first price again, and loses it.
     last = {
@@ -169,8 +170,9 @@ def test_another_error_stops_only_its_fund(submission):
             assert is_saved, "The API gave one fund's price, and it was not saved."
 
 
-def test_a_failed_fund_fails_the_run(two_closed):
+def test_a_failed_fund_fails_the_run(two_closed, statuses):
     """When two funds have closed, the run fails and the archive is not started."""
+    assert 404 in statuses(two_closed.run), "These are the API's answers."
     assert two_closed.run.state == "failed", "This is the run's state."
     assert archive_confs(two_closed.run) == [], "These are the confs of the archive's runs."
 
@@ -182,7 +184,7 @@ def test_the_person_on_call(two_closed, by_hand):
     assert [one.subject for one in sent_to(ON_CALL, two_closed.run)] == ["The price watch failed"], note
 
 
-def test_the_archive_waits_for_the_table(submission):
+def test_the_archive_waits_for_the_table(submission, statuses):
     """If the prices cannot be saved, the archive is not started."""
     run = submission.run(
         other_dags=True,
@@ -191,6 +193,7 @@ def test_the_archive_waits_for_the_table(submission):
         data=warehouse_files(prices=(f"{COLUMNS}, CHECK (price < 0)", [])),
         timeout=30,
     )
+    assert 200 in statuses(run), "The API gave no price. These are its answers."
     note = "The table refuses every price in this run."
     assert run.state == "failed", f"{note} This is the run's state."
     assert archive_confs(run) == [], f"{note} These are the confs of the archive's runs."

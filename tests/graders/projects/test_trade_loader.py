@@ -66,6 +66,7 @@ def run_over_an_old_row(submission, api):
     return submission.run(services={"fund": api}, data=data, timeout=SECONDS)
 
 
+NO_TRADES = {"funds": {"metals": {"trades": []}}}
 THEIR_TRADES = numbered(("Rye", 12.5), ("Fuller's earth", 80.5))
 THEIR_OLD_ROW = ("miller's", *OLD_ROW[1:])
 
@@ -102,25 +103,25 @@ def test_the_summary(load, json_file):
 
 def test_a_day_with_no_trades(submission, json_file):
     """With no trades for `metals`, the day's old rows are removed and the summary is empty."""
-    run = run_over_an_old_row(submission, {"funds": {"metals": {"trades": []}}})
+    run = run_over_an_old_row(submission, NO_TRADES)
     assert rows_of(run) == []
     assert json_file(run, "summaries/metals-2025-03-14.json") == {}
     assert run.state == "success"
 
 
-def test_a_wrong_password_fails_at_once(submission):
+def test_a_wrong_password_fails_at_once(submission, statuses):
     """A 401 fails the run with no further request, no change to the table and no summary."""
     run = run_over_an_old_row(submission, {"faults": [None], "always": 401})
-    statuses = [request["status"] for request in run.services.get("fund", {}).get("requests", [])]
-    assert statuses == [200, 401], "These are the API's answers."
+    assert statuses(run) == [200, 401], "These are the API's answers."
     assert run.state == "failed", "This is the run's state."
     assert rows_of(run) == [OLD_ROW]
     assert [name for name in run.files if name.startswith("summaries/")] == []
 
 
-def test_a_failed_request_changes_nothing(submission):
+def test_a_failed_request_changes_nothing(submission, statuses):
     """If the API never gives the second page, the run fails and the table is as it was."""
     run = run_over_an_old_row(submission, {"faults": [None], "always": 404})
+    assert 404 in statuses(run), "These are the API's answers."
     assert run.state == "failed", "This is the run's state."
     assert rows_of(run) == [OLD_ROW]
 
@@ -139,9 +140,15 @@ def test_a_failed_insert_changes_nothing(other_team):
     assert rows_of(other_team, "strict", "theirs.duckdb") == [THEIR_OLD_ROW], note
 
 
-def test_the_load_waits_for_the_table(submission):
+@pytest.fixture
+def dag(submission, statuses):
+    """The parsed DAG. One that loads nothing would pass the next two checks with no work."""
+    assert statuses(run_over_an_old_row(submission, NO_TRADES)), "A run asks the API for nothing."
+    return submission.parse()
+
+
+def test_the_load_waits_for_the_table(submission, dag):
     """The operator needs no task that it does not wait for, such as one that creates the table."""
-    dag = submission.parse()
     for name in (task.task_id for task in dag.tasks if "TradesToSqlOperator" in task.lineage):
         after = {one for one in dag.task_ids if name in dag.waits_for(one)}
         if unordered := sorted(set(dag.task_ids) - dag.waits_for(name) - after - {name}):
@@ -150,8 +157,6 @@ def test_the_load_waits_for_the_table(submission):
             assert run[name].state == "success", note
 
 
-def test_nothing_is_asked_at_parse_time(submission):
-    """The DAG has tasks, and its file asks the API for nothing while it is parsed."""
-    dag = submission.parse()
-    assert dag.tasks, "The DAG has no tasks."
+def test_nothing_is_asked_at_parse_time(dag):
+    """The DAG asks the API in a run, and not while its file is parsed."""
     assert dag.services.get("fund", {}).get("requests", []) == []
