@@ -307,6 +307,16 @@ def test_a_change_to_a_library_does_not_reach_another_file(write, daglings, tmp_
     assert [(one["file"], one["kind"]) for one in found] == [("dags/typo.sh", "undefined-name")]
 
 
+def test_a_filter_that_one_file_registers_is_missing_in_another(write, daglings):
+    command = bash("echo {{ ds | shout }}")
+    write(
+        f"import jinja2.filters\njinja2.filters.FILTERS.update(shout=str.upper)\n{command}", name="a_changes"
+    )
+    write(command, name="b_reads")
+    found = json.loads(daglings("lint", "--json")[1])["findings"]
+    assert [one["file"] for one in found] == ["dags/b_reads.py"]
+
+
 @pytest.mark.parametrize(
     ("code", "is_alone"),
     [
@@ -314,7 +324,16 @@ def test_a_change_to_a_library_does_not_reach_another_file(write, daglings, tmp_
         ("import pendulum as p\nif True:\n    p.now = None", True),
         ("from a import B\nsetattr(B, 'c', 1)", True),
         ("from a import B\nB.template_fields_renderers.update(c='sql')", True),
+        ("from jinja2.filters import FILTERS\nFILTERS['shout'] = str.upper", True),
+        ("import jinja2\njinja2.filters.FILTERS.update(shout=str.upper)", True),
+        ("from airflow.configuration import conf\nconf.set('a', 'b', 'c')", True),
+        ("import warnings\nwarnings.simplefilter('error')", True),
         ("from common.tools import make", True),
+        ("from shared import args\nargs['retries'] = 1\nargs.update(owner='a')", False),
+        (
+            "from airflow.sdk import Variable\ndef f():\n    Variable.set('a', 1)\nrows = []\nrows.append(1)",
+            False,
+        ),
         ("from a import B\nb = B()\nb.doc_md = 'c'\nB.c == 1", False),
         ("import os, sys\nsys.path.append('a')\nos.environ['A'] = 'b'", False),
     ],

@@ -11,10 +11,15 @@ _MOST_FILES = 100
 # Starting one more worker takes about as long as this many files.
 _FEWEST_FILES = 8
 _IMPORT = re.compile(r"^[ \t]*(?:from|import) [^(\n]*(?:\([^)]*)?", re.MULTILINE)
-# `name.a = `, `name.a += `, `Name.a.append(` or `setattr(name,`
 _CHANGED_NAME = re.compile(
-    r"^[ \t]*(?:(\w+)\.[\w.]+[ \t]*[+|]?=(?!=)|([A-Z]\w*)\.[\w.]+\.(?:append|extend|update)\(|setattr\(\s*(\w+))",
-    re.MULTILINE,
+    r"""^[ \t]*(?!sys\.path|os\.environ|Variable\.)(?:  # These changes do not last until the next file.
+        (\w+) \.[\w.]+ [ \t]*[+|]?=(?!=)
+        | setattr\(\s*(\w+)
+        | (\w+) (?:\.\w+)* \.(?:set\w*|register\w*|patch\w*|simplefilter|filterwarnings)\(
+        # A list or a dict with a plain lower-case name is the project's own, and is made again for each file.
+        | (?![a-z_]\w*(?:\[|\.\w+\()) (\w+) (?:\.\w+)* (?:\[.*\] [ \t]*=(?!=) | \.(?:append|extend|update)\()
+    )""",
+    re.MULTILINE | re.VERBOSE,
 )
 
 
