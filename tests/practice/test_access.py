@@ -27,7 +27,8 @@ def caller(user=NOBODY, dumpable=0, is_child=True):
         return listener.accept()[0]
     if is_child or not os.fork():
         become(user, dumpable)
-        client = socket.create_connection(listener.getsockname())
+        client = socket.socket()
+        client.connect(listener.getsockname())
         client.recv(1)
     os._exit(0)
 
@@ -53,4 +54,4 @@ def test_a_task_that_airflow_has_hidden_is_recognised_and_nobody_else_is():
     expected = {"a task": True, "a hidden task": True, "another program": False, "a hidden browser": False}
     if os.getuid() == 0:
         expected["another user"] = False
-    assert json.loads(subprocess.check_output([sys.executable, "-c", SCRIPT], timeout=120)) == expected
+    assert json.loads(subprocess.check_output([sys.executable, "-c", SCRIPT], timeout=60)) == expected

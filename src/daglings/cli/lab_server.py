@@ -23,8 +23,7 @@ from traitlets.config import Config
 from daglings import proxy
 from daglings.course.first_page import first_page, lab_url
 from daglings.course.workspace import Workspace
-
-_LISTENING = "0A"
+from daglings.engine.processes import socket_owners
 
 
 class FirstPageHandler(JupyterHandler):
@@ -40,7 +39,7 @@ class OwnPortProxyHandler(LocalProxyHandler):  # type: ignore[misc]
 
     async def prepare(self) -> None:
         await super().prepare()
-        if self.current_user and _socket_owners(int(self.path_args[0]), listening=True) != {os.getuid()}:
+        if self.current_user and socket_owners(int(self.path_args[0]), listening=True) != {os.getuid()}:
             self.set_status(404)
             self.set_header("Content-Type", "text/plain")
             self.finish(
@@ -58,22 +57,11 @@ class LoginLinkHandler(web.RequestHandler):
     def get(self) -> None:
         _, port = self.request.connection.context.address  # type: ignore[union-attr]
         # Root can read the token anyway, and it is who passes on the requests of a browser outside WSL.
-        if not self._addresses or _socket_owners(port) - {os.getuid(), 0}:
+        if not self._addresses or socket_owners(port) - {os.getuid(), 0}:
             self.set_status(403)
             self.finish("This link works only once. Open the address that `daglings lab` printed.")
         else:
             self.redirect(self._addresses.pop())
-
-
-def _socket_owners(port: int, *, listening: bool = False) -> set[int]:
-    """The ids of the users who have a socket on this port. Only Linux tells, and psutil leaves it out."""
-    tables = Path("/proc/net").glob("tcp*")
-    rows = [line.split() for table in tables for line in table.read_text().splitlines()[1:]]
-    return {
-        int(user)
-        for _, local, _, state, _, _, _, user, *_ in rows
-        if local.endswith(f":{port:04X}") and (state == _LISTENING) == listening
-    }
 
 
 def _shell_command() -> list[str]:

@@ -1,4 +1,4 @@
-"""Finding and ending the processes that a job leaves behind."""
+"""What the system knows of processes: their families, their sockets, and how to end them."""
 
 import contextlib
 import ctypes
@@ -6,11 +6,14 @@ import os
 import signal
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 import psutil
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+# A socket's state in /proc/net/tcp.
+_LISTENING = "0A"
 
 
 def _prctl(option: int, value: int) -> None:
@@ -54,3 +57,16 @@ def end_children(spare: Iterable[int] = ()) -> None:
             kill(family(stray))
             with contextlib.suppress(ChildProcessError):
                 os.waitpid(stray.pid, 0)
+
+
+def socket_owners(port: int, *, listening: bool = False, peer_port: int | None = None) -> set[int]:
+    """The ids of the users who have a TCP socket on this port. Only Linux tells, and psutil leaves it out."""
+    tables = Path("/proc/net").glob("tcp*")
+    rows = [line.split() for table in tables for line in table.read_text().splitlines()[1:]]
+    return {
+        int(user)
+        for _, local, peer, state, _, _, _, user, *_ in rows
+        if local.endswith(f":{port:04X}")
+        and (state == _LISTENING) == listening
+        and (peer_port is None or peer.endswith(f":{peer_port:04X}"))
+    }

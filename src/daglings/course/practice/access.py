@@ -5,10 +5,8 @@ No secret is kept in a cookie, so a browser never adds one to another site's req
 
 import hmac
 import os
-import socket
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 import psutil
 from starlette.datastructures import Headers
@@ -65,12 +63,7 @@ def _is_from_a_hidden_task(scope: Scope) -> bool:
     is_shown = any(one.pid and (one.laddr, one.raddr) == ends for one in psutil.net_connections("tcp4"))
     if is_shown or "sec-fetch-mode" in Headers(scope=scope):
         return False
-    # psutil leaves out a socket's user. The columns are in proc_net(5), and 01 means established.
-    wanted = [
-        f"{int.from_bytes(socket.inet_aton(host), sys.byteorder):08X}:{port:04X}" for host, port in ends
-    ]
-    rows = map(str.split, Path("/proc/net/tcp").read_text().splitlines())
-    return any(row[1:4] == [*wanted, "01"] and int(row[7]) == os.geteuid() for row in rows)
+    return processes.socket_owners(scope["client"][1], peer_port=scope["server"][1]) == {os.geteuid()}
 
 
 def _is_same(given: str, secret: str) -> bool:
