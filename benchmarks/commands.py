@@ -223,6 +223,7 @@ def commands() -> None:
             next(line for line in server.stdout if "http://" in line)
             print(f"{command}, from cold until it prints its address: {time.perf_counter() - start:.1f} s")
             server.terminate()
+            server.communicate()
 
 
 def notebooks() -> None:
