@@ -21,9 +21,8 @@ from daglings.course.manifest import (
     Variant,
     manifest_text,
     nearest_root,
-    read_tables,
-    read_toml,
 )
+from daglings.course.toml_files import read_tables, read_toml
 
 __all__ = [
     "CARRIED_COURSE",

@@ -1,16 +1,16 @@
 """A course on disk: its lessons and exercises in order, and where each one's files are."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
 
 from daglings.course.answer_files import read_answer
 from daglings.course.starters import StarterHistory, read_history, write_histories
+from daglings.course.toml_files import read_toml
 from daglings.errors import DaglingsError, did_you_mean
 from daglings.files import digest, read_text
 
@@ -23,38 +23,7 @@ CARRIED_COURSE = ".course"
 EXERCISE_ID = r"[a-z][a-z0-9_]*"
 LESSON_FOLDER = r"\d+_\w+"
 
-_SEE_THE_GUIDE = "The author's guide shows the format."
-
-_Shape = TypeVar("_Shape")
 _Id = Annotated[str, Meta(pattern=f"^{EXERCISE_ID}$")]
-
-
-def read_toml(path: Path, shape: type[_Shape], newest_version: int | None = None) -> _Shape:
-    """With `newest_version`, the file must have a `version`, and a later one is refused."""
-    text = read_text(path)
-    try:
-        table = msgspec.toml.decode(text)
-        # The version comes first, since a newer file's keys would look like mistakes.
-        if newest_version and msgspec.convert(table, _Versioned).version > newest_version:
-            raise DaglingsError(f"{path} is from a newer Daglings. Upgrade to open it.")
-        return msgspec.convert(table, shape)
-    except msgspec.DecodeError as error:
-        # The line is escaped, since the cause is often hard to see: a no-break space, or a curly quote.
-        at = re.search(r"\(at line (\d+),", str(error))
-        lines = text.split("\n")
-        line = f" The line is {lines[int(at[1]) - 1][:200]!a}." if at else ""
-        raise DaglingsError(f"{path} has a mistake: {error}.{line} {_SEE_THE_GUIDE}") from error
-
-
-def read_tables(path: Path, shape: type[_Shape]) -> dict[str, _Shape]:
-    """A file of named tables. Each is converted alone, since msgspec's error does not name a dict's key."""
-    tables = {}
-    for name, table in read_toml(path, dict[str, object]).items():
-        try:
-            tables[name] = msgspec.convert(table, shape)
-        except msgspec.ValidationError as error:
-            raise DaglingsError(f"{path} has a mistake in [{name}]: {error}. {_SEE_THE_GUIDE}") from error
-    return tables
 
 
 class Edit(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -257,11 +226,8 @@ class Lesson(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         return _notebook(self.folder)
 
 
-class _Versioned(Struct, frozen=True):
+class _Manifest(Struct, frozen=True):
     version: int
-
-
-class _Manifest(_Versioned, frozen=True):
     lesson: list[Lesson] = []
     project: list[Project] = []
     # Other keys are the author's own, and are passed over. These two would lose exercises without a word.
