@@ -65,7 +65,7 @@ def playground_actions() -> Iterator[Action]:
         expected: Callable[[int], str],
         template: str = TEMPLATE,
     ) -> Action:
-        given = {"params": {"name": "a", "n": 0}} | dict.fromkeys(("conf", "variables", "connections"))
+        given = {"params": {"name": "a", "n": 0}, "conf": None, "variables": None, "connections": None}
         native, shell = name == "native", name == "shell words"
         form = Playground(template, given, day(0), native, shell, placeholders=True)
         widget = form.given[field] if field in given else getattr(form, field)
