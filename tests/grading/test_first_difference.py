@@ -117,6 +117,11 @@ def test_a_result_is_named_only_if_that_adds_to_the_evidence(result, words):
     assert words in found if words else found is None
 
 
+def test_a_function_need_not_return_the_last_line_of_a_right_command():
+    command = task(lineage=["BashOperator"], output=["right"], xcom={"return_value": "right"})
+    assert said(run(task(output=["wrong"])), run(command)) is None
+
+
 def test_a_difference_in_a_further_run_is_named():
     def with_report(*tasks):
         return run(task("measure"), dag_id="prices", other_runs=[run(*tasks, dag_id="report")])

@@ -294,7 +294,8 @@ class _RunComparison:
     def _result(self, task: TaskRun, right: TaskRun, is_read: bool) -> str:
         is_handed_on = task.downstream and not is_read and not self._graded.is_graders_dag
         # A command's result is its last line, which the evidence shows.
-        if right.result in (None, task.result) or ("BashOperator" in task.lineage and not is_handed_on):
+        is_a_line = "BashOperator" in (*task.lineage, *right.lineage)
+        if right.result in (None, task.result) or (is_a_line and not is_handed_on):
             return ""
         if task.result is None:
             return f"`{task.name}` ran to its end and returned nothing. In a right run it returns a value."
