@@ -9,6 +9,10 @@ ONE_DAY = (
     "The report names one day, but its run has several events. They waited until the rainfall was updated too. "
     "Use every event in the list."
 )
+OTHER_DAY = (
+    "The report names a day that none of its events is for. The time of an event or of a run does not say "
+    "which day was saved. Read the day from each event's `extra`."
+)
 NOT_SORTED = "The days are right, but not in order. The list of events has no fixed order, so sort the days."
 
 
@@ -51,10 +55,12 @@ def test_reports_every_waiting_day(run, dates):
     printed = printed[:-1] or printed
     days = [f"{date:%Y-%m-%d}" for date in dates[:-1]]
     expected = "New days: " + ", ".join(days)
-    # These two mistakes print other days in each run, so no wrong variant can be matched with them.
+    # These mistakes print other days in each run, so no wrong variant can be matched with them.
     named = re.findall(r"\d{4}-\d\d-\d\d", str(printed))
+    evidence = f"`report` named {', '.join(named)}. It should print `{expected}`."
+    if named and set(named).isdisjoint(f"{date:%Y-%m-%d}" for date in dates):
+        raise Mistake(evidence, OTHER_DAY)
     if len(named) == 1 or (named != days and sorted(named) == days):
-        evidence = f"`report` named {', '.join(named)}. It should print `{expected}`."
         raise Mistake(evidence, ONE_DAY if len(named) == 1 else NOT_SORTED)
     assert printed == [[expected]]
 
